@@ -1,0 +1,133 @@
+/* rocs.json, laid over the built-in policy. A parsed policy never changes, so threads may share it. */
+#ifndef ROCS_POLICY_POLICY_H
+#define ROCS_POLICY_POLICY_H
+
+#include "rules/catalog.h"
+#include "util/error.h"
+#include "util/text.h"
+
+#define POLICY_FILE_NAME "rocs.json"
+#define POLICY_MAX_BYTES (1024 * 1024UL)
+
+enum policy_mode {
+    POLICY_ENFORCE,
+    POLICY_AUDIT,
+    POLICY_OFF,
+};
+
+enum gpu_check_mode {
+    GPU_CHECK_FAIL,
+    GPU_CHECK_WARN,
+    GPU_CHECK_OFF,
+};
+
+enum watch_mode {
+    WATCH_CANCEL,
+    WATCH_WARN,
+    WATCH_AUDIT,
+    WATCH_OFF,
+};
+
+struct gpu_cap {
+    const char *type;
+    uint32_t count;
+};
+
+struct qos_policy {
+    const char *name;
+    bool preemptible;
+    struct gpu_caps LIST_OF(struct gpu_cap) max_gpus;
+};
+
+/* The values in force, named as in the file. Durations are in seconds, and a lifted limit is
+ * DURATION_UNLIMITED. No string is NULL. */
+struct settings {
+    enum policy_mode mode;
+    struct {
+        bool any; /* "allowed" was removed: every type is allowed */
+        struct strings allowed;
+    } gpu;
+    struct {
+        int64_t max;
+        int64_t interactive;
+        int64_t preemptible_after;
+    } time;
+    struct qos_policies LIST_OF(struct qos_policy) qos;
+    enum rule_mode rules[RULE_COUNT];
+    struct {
+        bool modules;
+        struct strings gpu_commands;
+        struct strings cpu_commands;
+    } script;
+    struct {
+        bool profile;
+        struct strings base;
+    } conda;
+    struct {
+        enum gpu_check_mode mode;
+        int64_t timeout;
+    } gpu_check;
+    struct {
+        enum watch_mode mode;
+        uint32_t min_percent;
+        int64_t warn_after;
+        int64_t cancel_after;
+        int64_t interval;
+        const char *dir;
+    } watch;
+    const char *help_url;
+};
+
+/* What overrides match on: one name each, NULL where there is none or it is unknown. */
+struct subject {
+    const char *user;
+    const char *account;
+    const char *partition;
+    const char *qos;
+    const char *reservation;
+};
+
+struct policy;
+
+/* A policy lives in the arena that it was made in. */
+const struct policy *policy_builtin(struct arena *arena);
+
+/* Parses a file's bytes. On failure returns NULL, with an error that gives `name` and the line or key path.
+ */
+const struct policy *policy_parse(struct arena *arena, const char *name, const char *bytes, size_t length,
+                                  struct error *error);
+
+/* Reads and parses `path`. With no such file (errno ENOENT) or an invalid one, returns NULL. */
+const struct policy *policy_read(struct arena *arena, const char *path, struct error *error);
+
+/* For the parts that keep no last good copy: the policy at `path`, or the built-in one where there is no
+ * such file. Where the file is invalid, sets error->text and returns the built-in policy made harmless: the
+ * CUDA check only warns and the watch only audits. Never NULL. */
+const struct policy *policy_read_or_fallback(struct arena *arena, const char *path, struct error *error);
+
+/* The path of the policy that belongs to the slurm.conf at `slurm_conf`. */
+const char *policy_path(struct arena *arena, const char *slurm_conf);
+
+/* The settings for `subject` once overrides apply; with NULL, before any does. They borrow from the policy
+ * and the arena. */
+const struct settings *policy_settings(struct arena *arena, const struct policy *policy,
+                                       const struct subject *subject);
+
+/* For checking the names in a policy: the settings under each override alone, and whom it matches. */
+struct override_view {
+    struct strings users, accounts, partitions, qos, reservations;
+    const struct settings *settings;
+};
+struct override_views LIST_OF(struct override_view);
+struct override_views policy_overrides(struct arena *arena, const struct policy *policy);
+
+/* Names of QoS and of GPU types match in any letter case. */
+bool settings_allow_gpu(const struct settings *settings, const char *type);
+const struct qos_policy *settings_qos(const struct settings *settings, const char *qos); /* or NULL */
+bool settings_preemptible(const struct settings *settings, const char *qos);
+
+/* How many GPUs of `type` one user may hold under `qos`. */
+#define NO_CAP UINT32_MAX
+uint32_t settings_gpu_cap(const struct settings *settings, const char *qos, const char *type);
+
+#endif

@@ -1,0 +1,37 @@
+# One program for each C file in unit/, bench/ and fuzz/. What they share is in support/.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(rocs_test_support STATIC ${support})
+target_include_directories(rocs_test_support PUBLIC .)
+target_compile_definitions(rocs_test_support PUBLIC ROCS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(rocs_test_support PUBLIC rocs_common ${SLURM_LIBRARY} m)
+
+function(rocs_test_programs folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${folder}_${name} ${source})
+        set_target_properties(${folder}_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
+        target_link_libraries(${folder}_${name} PRIVATE rocs_test_support ${ARGN})
+        if(folder STREQUAL unit)
+            add_test(NAME ${name} COMMAND unit_${name})
+        endif()
+    endforeach()
+endfunction()
+
+if(ROCS_FUZZ)
+    rocs_test_programs(fuzz -fsanitize=fuzzer)
+    return()
+endif()
+
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+rocs_test_programs(unit PkgConfig::CHECK)
+rocs_test_programs(bench)
+
+# standin/cuda.c becomes standin/libcuda.so.1, and so on.
+file(GLOB standins CONFIGURE_DEPENDS standin/*.c)
+foreach(source ${standins})
+    get_filename_component(name ${source} NAME_WE)
+    add_library(standin_${name} SHARED ${source})
+    set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 C_VISIBILITY_PRESET default
+                          LIBRARY_OUTPUT_DIRECTORY standin)
+endforeach()
