@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# The cached Debian roots, one for each Slurm version, and the conda installation that they share.
+
+declare -A SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=testing)
+KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+
+known_version() {
+    [[ $1 && ${SUITE[$1]-} ]] || die "no Slurm '$1' here; choose 22.05, 24.11 or 26.05"
+}
+
+# The only packages that the host gets. Neither has a daemon.
+need_host_tools() {
+    command -v mmdebstrap >/dev/null && [[ -e $KEYRING ]] && return
+    command -v apt-get >/dev/null || die "this needs mmdebstrap and Debian's archive keyring"
+    say "Installing mmdebstrap"
+    quietly apt-get update
+    DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends \
+        mmdebstrap debian-archive-keyring
+}
+
+# bootstrap VERSION FOLDER: makes a minimal Debian in which no package starts a service.
+bootstrap() {
+    rm -rf --one-file-system "$2"
+    mkdir -p "${2%/*}"
+    quietly unshare --mount mmdebstrap --mode=root --variant=apt --skip=cleanup/apt/lists \
+        --keyring="$KEYRING" --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
+        --aptopt='APT::Install-Recommends "false"' --aptopt='Acquire::Check-Valid-Until "false"' \
+        "${SUITE[$1]}" "$2" ${ROCS_TEST_MIRROR:+"$ROCS_TEST_MIRROR"} || return
+    printf '#!/bin/sh\nexit 101\n' >"$2/usr/sbin/policy-rc.d"
+    chmod +x "$2/usr/sbin/policy-rc.d"
+}
+
+# in_cached_root FOLDER COMMAND...: runs COMMAND in the root itself, with the host's network.
+in_cached_root() {
+    cp -L /etc/hosts /etc/resolv.conf "$1/etc/"
+    DEBIAN_FRONTEND=noninteractive LC_ALL=C TMPDIR=/tmp \
+        unshare --pid --fork --kill-child --root="$1" --mount-proc=/proc "${@:2}"
+}
+
+# missing_packages VERSION GROUP...: prints the packages of these groups that the root lacks.
+missing_packages() {
+    comm -23 <(awk -v groups=" ${*:2} " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+        "$HARNESS/packages" | sort -u) <(sort -u "$CACHE/roots/$1.installed" 2>/dev/null)
+}
+
+update_root() {
+    local root=$CACHE/roots/$1 missing
+    if [[ ! -e $root.installed ]]; then
+        say "Making a Debian ${SUITE[$1]} root for Slurm $1 in $root (once)"
+        locked host need_host_tools && bootstrap "$1" "$root" && : >"$root.installed" || return
+    fi
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]})) || return 0
+    say "Installing ${#missing[@]} packages in the root for Slurm $1 (once)"
+    # The first two steps mend an interrupted run and package lists that have aged.
+    quietly in_cached_root "$root" sh -c \
+        'dpkg --configure -a; apt-get update; apt-get install -fy "$@" && apt-get clean' - "${missing[@]}" &&
+        printf '%s\n' "${missing[@]}" >>"$root.installed"
+}
+
+# need_root VERSION GROUP...: makes the root, or adds the packages that it lacks.
+need_root() {
+    [[ $(missing_packages "$@") ]] || return 0
+    locked "root-$1" update_root "$@"
+}
+
+# conda writes its prefix into its files, so it is installed where the cluster will see it.
+install_conda() {
+    [[ -d $CACHE/conda ]] && return
+    say "Installing conda, mamba and micromamba in $CACHE/conda (once)"
+    local new=$CACHE/conda.new
+    rm -rf "$new"
+    mkdir -p "$new/home"
+    cp "$(command -v micromamba)" "$new/micromamba"
+    # shellcheck disable=SC2016
+    quietly unshare --mount sh -c 'mount --bind "$1" /opt && HOME=/opt/home /opt/micromamba create -y \
+        -r /opt/home -p /opt/conda --override-channels -c conda-forge conda mamba micromamba' - "$new" &&
+        mv "$new/conda" "$CACHE/conda" && rm -rf "$new"
+}
+
+# need_conda: without micromamba on the host there is no conda, and the tests that use it are skipped.
+need_conda() {
+    if [[ ! -d $CACHE/conda ]] && command -v micromamba >/dev/null; then
+        locked conda install_conda
+    fi
+}
