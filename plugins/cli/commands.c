@@ -1,0 +1,19 @@
+/* The subcommands, in the order that help lists them. */
+#include "cli.h"
+
+extern const struct command check_command, job_command, gpus_command, nodes_command, recent_command,
+    doctor_command, watch_command;
+
+/* clang-format off */
+const struct command *const commands[] = {
+    /* check: &check_command, */
+
+    /* reports */
+
+    /* check: &doctor_command, */
+
+    /* watch: &watch_command, */
+
+    NULL,
+};
+/* clang-format on */

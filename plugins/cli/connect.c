@@ -1,0 +1,163 @@
+/* Each risky call is first tried in a child process, which may exit or be killed at no cost to us. */
+#include "connect.h"
+
+#include "output.h"
+#include "site/conf.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The first error in what libslurm logged, without its "program: level: ". */
+static const char *first_complaint(struct arena *arena, int log)
+{
+    char bytes[4096];
+    ssize_t length = pread(log, bytes, sizeof(bytes), 0);
+    struct strings lines =
+        strings_split(arena, arena_strndup(arena, bytes, length > 0 ? (size_t)length : 0), "\n");
+    list_each(line, &lines) {
+        const char *level = strstr(*line, "error: ");
+        level = level ? level : strstr(*line, "fatal: ");
+        if (level)
+            return strchr(level, ' ') + 1;
+    }
+    return "libslurm gave no reason";
+}
+
+static _Noreturn void attempt_in_child(int (*attempt)(void), int log)
+{
+    dup2(log, STDERR_FILENO);
+    signal(SIGALRM, SIG_DFL);
+    alarm(CONNECT_SECONDS);
+    int code = attempt();
+    if (code != SLURM_SUCCESS)
+        dprintf(log, "error: %s\n", slurm_strerror(code));
+    _exit(code != SLURM_SUCCESS);
+}
+
+/* Runs `attempt`, which returns one of Slurm's error numbers. Returns 0 or -1. */
+static int rehearse(int (*attempt)(void), struct error *error)
+{
+    int log = memfd_create("libslurm", MFD_CLOEXEC);
+    if (log < 0)
+        return error_set(error, "%s", strerror(errno));
+    fflush(NULL);
+    /* A caller that ignores SIGCHLD hands that down, and the child's status would be lost. */
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0)
+        attempt_in_child(attempt, log);
+
+    int status = 0, result = 0;
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        result = error_set(error, "%s", strerror(errno));
+    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        result = error_set(error, "no answer in %d seconds", CONNECT_SECONDS);
+    else if (status != 0)
+        result = error_set(error, "%s", first_complaint(error->arena, log));
+    close(log);
+    return result;
+}
+
+static int attempt_library(void)
+{
+    slurm_init(NULL);
+    return SLURM_SUCCESS;
+}
+
+int connect_library(struct error *error)
+{
+    static bool ready;
+    if (ready)
+        return 0;
+    /* With no file at all, libslurm may still fetch the configuration from a configless controller. */
+    const char *path = conf_default_path();
+    bool local = getenv("SLURM_CONF") || access(path, F_OK) == 0;
+    if (local && conf_read(error->arena, path, &(struct conf){0}, error) < 0)
+        return -1;
+    if (rehearse(attempt_library, error) < 0)
+        return local ? error_set(error, "Slurm cannot use %s: %s", path, error->text)
+                     : error_set(error, "there is no %s, and no controller offers one; set SLURM_CONF", path);
+    attempt_library();
+    ready = true;
+    return 0;
+}
+
+static int attempt_controller(void)
+{
+    int code = SLURM_ERROR;
+    for (uint32_t index = 0; index < slurm_conf.control_cnt && code != SLURM_SUCCESS; index++) {
+        code = slurm_ping((int)index);
+        if (code == SLURM_ERROR && errno)
+            code = errno;
+    }
+    return code;
+}
+
+int connect_controller(struct error *error)
+{
+    static bool ready;
+    if (connect_library(error) < 0)
+        return -1;
+    if (!ready && rehearse(attempt_controller, error) < 0)
+        return error_set(error, "cannot reach the controller (slurmctld on %s): %s",
+                         slurm_conf.control_machine[0], error->text);
+    ready = true;
+    return 0;
+}
+
+/* libslurm returns a connection even when it failed, and says so in errno alone. */
+static void *open_database(void)
+{
+    errno = 0;
+    void *connection = slurmdb_connection_get(NULL);
+    return errno ? NULL : connection;
+}
+
+static int attempt_database(void)
+{
+    void *connection = open_database();
+    if (!connection)
+        return errno ? errno : SLURM_ERROR;
+    slurmdb_connection_close(&connection);
+    return SLURM_SUCCESS;
+}
+
+void *connect_database(struct error *error)
+{
+    if (connect_library(error) < 0) {
+        errno = EINVAL;
+        return NULL;
+    }
+    const char *type = slurm_conf.accounting_storage_type;
+    if (!type || !string_ends_with(type, "slurmdbd")) {
+        errno = ENOTSUP;
+        error_format(error, "this cluster keeps no accounting database");
+        return NULL;
+    }
+    if (rehearse(attempt_database, error) == 0) {
+        void *connection = open_database();
+        if (connection)
+            return connection;
+        error_format(error, "%s", slurm_strerror(errno));
+    }
+    errno = EHOSTDOWN;
+    error_format(error, "cannot reach the accounting database (slurmdbd on %s): %s",
+                 slurm_conf.accounting_storage_host, error->text);
+    return NULL;
+}
+
+const struct policy *connect_policy(struct arena *arena)
+{
+    struct error error = {.arena = arena};
+    const struct policy *policy =
+        policy_read_or_fallback(arena, policy_path(arena, conf_default_path()), &error);
+    if (error.text)
+        print_warning(arena, "%s; going by the built-in policy", error.text);
+    return policy;
+}
