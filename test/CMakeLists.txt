@@ -3,7 +3,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(rocs_test_support STATIC ${support})
 target_include_directories(rocs_test_support PUBLIC .)
 target_compile_definitions(rocs_test_support PUBLIC ROCS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(rocs_test_support PUBLIC rocs_common ${SLURM_LIBRARY} m)
+target_link_libraries(rocs_test_support PUBLIC rocs_cli rocs_common ${SLURM_LIBRARY} m)
 
 function(rocs_test_programs folder)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
@@ -28,10 +28,12 @@ rocs_test_programs(unit PkgConfig::CHECK)
 rocs_test_programs(bench)
 
 # standin/cuda.c becomes standin/libcuda.so.1, and so on.
+add_custom_target(standins)
 file(GLOB standins CONFIGURE_DEPENDS standin/*.c)
 foreach(source ${standins})
     get_filename_component(name ${source} NAME_WE)
     add_library(standin_${name} SHARED ${source})
     set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 C_VISIBILITY_PRESET default
                           LIBRARY_OUTPUT_DIRECTORY standin)
+    add_dependencies(standins standin_${name})
 endforeach()

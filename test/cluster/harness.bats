@@ -6,7 +6,6 @@ load helpers
 setup_file() { cluster_start off; }
 
 @test "a job runs as its user and gets the GPUs that it asked for" {
-    # shellcheck disable=SC2016
     job=$(submit researcher --gres=gpu:v100:2 -t 5 --wrap 'srun sh -c "echo \$(id -un) \$CUDA_VISIBLE_DEVICES"')
     wait_for_jobs "$job"
     assert_equal "$(job_state "$job")" COMPLETED

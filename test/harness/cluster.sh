@@ -9,6 +9,11 @@ fi
 LOGS=/var/log/slurm
 SLURM_CONF_FILE=/etc/slurm/slurm.conf
 
+# shellcheck source=test/harness/jobs.sh
+source /src/test/harness/jobs.sh
+# shellcheck source=test/harness/admin.sh
+source /src/test/harness/admin.sh
+
 # slurm_at_least SERIES: succeeds on that Slurm release or a later one.
 slurm_at_least() { ((${SLURM_SERIES/./} >= ${1/./})); }
 
@@ -53,14 +58,23 @@ add_users() {
     done
 }
 
+# The stand-in driver reads a node's GPUs from /run/rocs-standin/NODE, one to a line.
+add_gpus() {
+    local minor node type count
+    for minor in 0 1 2 3; do
+        mknod -m 666 "/dev/nvidia$minor" c 1 3
+    done
+    mkdir /run/rocs-standin
+    sed -n 's/^NodeName=\([^ ]*\) .* Gres=gpu:\([^:]*\):\([0-9]*\) .*/\1 \2 \3/p' "$SLURM_CONF_FILE" |
+        while read -r node type count; do
+            seq -f "minor=%g name=${type^^} percent=0" 0 $((count - 1)) >"/run/rocs-standin/$node"
+        done
+}
+
 # cluster_configure: writes the users, devices and configuration files, once. Tests may then edit them.
 cluster_configure() {
     [[ -e $SLURM_CONF_FILE ]] && return
     add_users
-    local gpu
-    for gpu in 0 1 2 3; do
-        mknod -m 666 "/dev/nvidia$gpu" c 1 3
-    done
     install -d -o slurm -g slurm /run/slurm /var/spool/slurmctld "$LOGS"
     install -d /var/spool/slurmd
     install -d -o munge -g munge /run/munge
@@ -70,6 +84,7 @@ cluster_configure() {
     install -D -m 644 /src/test/harness/etc/my.cnf /etc/mysql/my.cnf
     echo '# Lines that a test adds.' >/etc/slurm/extra.conf
     plugins_configure off
+    add_gpus
     if slurm_at_least 24.05; then
         echo CgroupPlugin=disabled
     else
@@ -104,7 +119,6 @@ daemon_start() {
         *) command=("$(command -v slurmd)" -D -N "$name") ;;
         esac
         # bats waits for whatever holds its descriptors, and a daemon must not inherit a test's variables.
-        # shellcheck disable=SC2016
         env -i "PATH=${PATH#"${BATS_LIBEXEC-}":}" setsid -f bash -c '
             for fd in /proc/$$/fd/*; do fd=${fd##*/}; ((fd > 2)) && exec {fd}>&-; done
             echo $$ >"/run/$0.daemon"; cd /; exec "$@"' "$name" "${command[@]}" \

@@ -58,14 +58,11 @@ inside() {
         bash "$HARNESS/enter" "$CACHE" "$1" "$CHECKOUT" "$BUILDS/$1" "${@:2}"
 }
 
-# build VERSION FLAVOUR: brings that build of the checkout up to date (see test/harness/build).
-build() {
-    locked "build-${BUILDS##*/}-$1-$2" quietly inside "$1" test/harness/build "$2"
-}
-
 # prepare_cluster VERSION: makes all that a cluster of this version starts from.
 prepare_cluster() {
-    need_root "$1" cluster &&
-        locked "database-$1" quietly inside "$1" test/harness/database &&
-        build "$1" cluster
+    need_root "$1" cluster
+    need_database_library "$1"
+    need_conda || say "Going on without conda"
+    locked "database-$1" quietly inside "$1" test/harness/database
+    inside "$1" test/harness/build cluster </dev/null
 }

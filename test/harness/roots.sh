@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The cached Debian roots, one for each Slurm version, and the conda installation that they share.
 
+VERSIONS=(22.05 24.11 26.05)
+OLDEST=${VERSIONS[0]}
 declare -A SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=testing)
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
@@ -53,8 +55,9 @@ update_root() {
     ((${#missing[@]})) || return 0
     say "Installing ${#missing[@]} packages in the root for Slurm $1 (once)"
     # The first two steps mend an interrupted run and package lists that have aged.
-    quietly in_cached_root "$root" sh -c \
-        'dpkg --configure -a; apt-get update; apt-get install -fy "$@" && apt-get clean' - "${missing[@]}" &&
+    quietly in_cached_root "$root" sh -c 'dpkg --configure -a; apt-get update
+        apt-cache policy slurmctld | grep "Candidate: $0" || { echo "Debian has moved on from Slurm $0"; exit 1; }
+        apt-get install -fy "$@" && apt-get clean' "$1" "${missing[@]}" &&
         printf '%s\n' "${missing[@]}" >>"$root.installed"
 }
 
@@ -62,6 +65,16 @@ update_root() {
 need_root() {
     [[ $(missing_packages "$@") ]] || return 0
     locked "root-$1" update_root "$@"
+}
+
+# With the libmariadb of Debian 13 and later, slurmdbd dies on "maximum allowed number of columns (=0)".
+# It is given Debian 12's instead.
+need_database_library() {
+    local folder=$CACHE/data/$1/lib
+    [[ $1 == "$OLDEST" || -e $folder/libmariadb.so.3 ]] && return
+    need_root "$OLDEST" library
+    mkdir -p "$folder"
+    cp -L "$CACHE/roots/$OLDEST"/usr/lib/*/libmariadb.so.3 "$folder/"
 }
 
 # conda writes its prefix into its files, so it is installed where the cluster will see it.
@@ -72,7 +85,6 @@ install_conda() {
     rm -rf "$new"
     mkdir -p "$new/home"
     cp "$(command -v micromamba)" "$new/micromamba"
-    # shellcheck disable=SC2016
     quietly unshare --mount sh -c 'mount --bind "$1" /opt && HOME=/opt/home /opt/micromamba create -y \
         -r /opt/home -p /opt/conda --override-channels -c conda-forge conda mamba micromamba' - "$new" &&
         mv "$new/conda" "$CACHE/conda" && rm -rf "$new"

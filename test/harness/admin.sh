@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Inside the cluster: what an admin does to it, for the tests, the demo and the benchmarks.
+
+# slurm_conf LINE...: adds lines to the end of slurm.conf, for the next start of the daemons.
+slurm_conf() {
+    cluster_configure
+    printf '%s\n' "$@" >>/etc/slurm/extra.conf
+}
+
+# restart_slurmctld: restarts the controller alone, keeping its state.
+restart_slurmctld() {
+    daemon_stop slurmctld
+    daemon_start slurmctld
+    wait_until listening 6817 && wait_until squeue || ! cluster_logs
+}
+
+# restart_slurm: restarts the controller and every slurmd, as a changed slurm.conf asks.
+restart_slurm() {
+    local nodes
+    mapfile -t nodes < <(cluster_nodes)
+    daemon_stop "${nodes[@]}"
+    restart_slurmctld
+    daemon_start "${nodes[@]}"
+    wait_until nodes_ready || ! cluster_logs
+}
+
+# plugins on|off: turns both plugins on or off in the running cluster.
+plugins() {
+    plugins_configure "$1"
+    restart_slurmctld
+}
+
+# write_policy [JSON]: replaces rocs.json with the argument or standard input, and returns at once. That is
+# enough for the SPANK plugin and the command, which read the file each time.
+write_policy() {
+    if (($#)); then printf '%s\n' "$1"; else cat; fi >/etc/slurm/rocs.json.new
+    mv /etc/slurm/rocs.json.new /etc/slurm/rocs.json
+}
+
+# set_policy [JSON]: as write_policy, then waits out the two seconds within which the controller must notice.
+set_policy() {
+    write_policy "$@"
+    sleep 2
+}
+
+# controller_log: prints slurmctld's log. A node's is $LOGS/NODE.log.
+controller_log() { cat "$LOGS/slurmctld.log"; }
+
+# mails: prints each mail sent so far: a line of MailProg's arguments, then the body.
+mails() { cat "$LOGS/mail"; }
