@@ -26,11 +26,18 @@ struct node_kind {
 
 struct partition {
     const char *name;
-    bool *has_kind;           /* by node_kind.index */
-    bool exclusive;           /* hands out whole nodes */
-    int64_t default_time;     /* seconds, or DURATION_UNSET */
-    int64_t max_time;         /* seconds, or DURATION_UNLIMITED */
-    const char *qos;          /* the partition's own, or NULL */
+    const char *nodes; /* as slurm.conf has them, or NULL */
+    bool is_default;
+    bool *has_kind;       /* by node_kind.index */
+    bool exclusive;       /* hands out whole nodes */
+    int64_t default_time; /* seconds, or DURATION_UNSET */
+    int64_t max_time;     /* seconds, or DURATION_UNLIMITED */
+    const char *qos;      /* the partition's own, or NULL */
+    /* What a job gets that does not say; 0 where neither the partition nor the cluster sets it. */
+    uint64_t default_cpus_per_gpu;
+    uint64_t default_memory_per_gpu_mb;
+    uint64_t default_memory_per_cpu_mb;
+    uint64_t default_memory_per_node_mb;
     struct strings allow_qos; /* empty for all */
     struct strings deny_qos;
 };

@@ -1,0 +1,403 @@
+/* The keys of rocs.json, and how each becomes part of a layer. docs/policy.md describes them. */
+#include "policy/json.h"
+#include "policy/layer.h"
+#include "util/duration.h"
+
+#include <string.h>
+
+#define POLICY_VERSION 1
+#define MAX_OVERRIDES 1000
+#define MAX_GPU_TYPES 64
+#define LONGEST_NAME 63
+#define LONGEST_PERIOD (INT64_C(366) * 24 * 3600)
+
+/* Where a value goes. */
+struct slot {
+    struct policy_file *file;
+    struct layer *layer;
+    const struct settings *removed;
+    const struct key *key;
+    void *value; /* the key's field in the layer */
+};
+
+struct key {
+    const char *name;
+    int (*read)(const struct slot *slot,
+                const struct node *node); /* not called for null if there is a field */
+    struct field field;
+    const void *detail; /* an object's keys, or a mode's names */
+};
+
+#define FIELD(member)                                                             \
+    {                                                                             \
+        offsetof(struct settings, member), sizeof(((struct settings *)0)->member) \
+    }
+
+static void remove_field(const struct slot *slot, struct arena *arena, struct field field)
+{
+    memcpy((char *)&slot->layer->values + field.offset, (const char *)slot->removed + field.offset,
+           field.size);
+    list_push(arena, &slot->layer->fields, field);
+}
+
+static int read_key(const struct slot *slot, const struct key *key, const struct node *node)
+{
+    if (key->field.size && json_is_null(node->json)) {
+        remove_field(slot, node->arena, key->field);
+        return 0;
+    }
+    /* An object notes the members that it has, so that the others keep their values. */
+    if (key->field.size && !json_is_object(node->json))
+        list_push(node->arena, &slot->layer->fields, key->field);
+    struct slot inner = *slot;
+    inner.key = key;
+    inner.value = (char *)&slot->layer->values + key->field.offset;
+    return key->read(&inner, node);
+}
+
+/* Reads the members of `node`, which may be those in `keys` and in `more`. */
+static int read_members(const struct slot *slot, const struct node *node, const struct key *keys,
+                        const struct key *more)
+{
+    struct strings names = {0};
+    for (const struct key *key = keys; key->name; key++)
+        list_push(node->error->arena, &names, key->name);
+    int own = (int)names.count;
+    for (const struct key *key = more; key && key->name; key++)
+        list_push(node->error->arena, &names, key->name);
+
+    struct nodes members;
+    if (node_members(node, &members) < 0)
+        return -1;
+    list_each(member, &members) {
+        int index = node_choose(node, "key", member->name, &names);
+        if (index < 0 || read_key(slot, more && index >= own ? &more[index - own] : &keys[index], member) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_object(const struct slot *slot, const struct node *node)
+{
+    return read_members(slot, node, slot->key->detail, NULL);
+}
+
+static int read_mode(const struct slot *slot, const struct node *node)
+{
+    int mode = node_mode(node, slot->key->detail);
+    _Static_assert(sizeof(enum policy_mode) == sizeof(mode), "modes are stored as int");
+    memcpy(slot->value, &mode, sizeof(mode));
+    return mode < 0 ? -1 : 0;
+}
+
+static int read_flag(const struct slot *slot, const struct node *node)
+{
+    return node_flag(node, slot->value);
+}
+
+static int read_percent(const struct slot *slot, const struct node *node)
+{
+    return node_number(node, 100, slot->value);
+}
+
+static int read_text(const struct slot *slot, const struct node *node)
+{
+    return node_string(node, slot->value);
+}
+
+static int check_absolute(const struct node *node, const char *path)
+{
+    return *path == '/' ? 0 : node_fail(node, "must be an absolute path");
+}
+
+static int read_folder(const struct slot *slot, const struct node *node)
+{
+    const char **path = slot->value;
+    if (node_string(node, path) < 0)
+        return -1;
+    return **path ? check_absolute(node, *path) : 0;
+}
+
+/* As for sbatch --time: whole minutes, and 0 is no limit. */
+static int read_time_limit(const struct slot *slot, const struct node *node)
+{
+    int64_t *seconds = slot->value;
+    if (node_duration(node, seconds) < 0)
+        return -1;
+    *seconds = *seconds ? duration_round_up(*seconds) : DURATION_UNLIMITED;
+    return 0;
+}
+
+static int read_period(const struct slot *slot, const struct node *node)
+{
+    int64_t *seconds = slot->value;
+    if (node_duration(node, seconds) < 0)
+        return -1;
+    return *seconds > 0 && *seconds <= LONGEST_PERIOD ? 0
+                                                      : node_fail(node, "must be from 1 second to 366 days");
+}
+
+static int read_list(const struct node *node, struct strings *strings,
+                     int (*check)(const struct node *node, const char *string))
+{
+    struct nodes items;
+    if (node_items(node, &items) < 0)
+        return -1;
+    list_each(item, &items) {
+        const char *string;
+        if (node_string(item, &string) < 0)
+            return -1;
+        if (!*string)
+            return node_fail(item, "is empty");
+        if (check && check(item, string) < 0)
+            return -1;
+        list_push(node->arena, strings, string);
+    }
+    return 0;
+}
+
+static int check_name(const struct node *node, const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-");
+    if (length == 0 || length > LONGEST_NAME || name[length])
+        return node_fail(node, "a name has 1 to %d letters, digits or any of _.+-", LONGEST_NAME);
+    return 0;
+}
+
+static int read_words(const struct slot *slot, const struct node *node)
+{
+    return read_list(node, slot->value, NULL);
+}
+
+static int read_folders(const struct slot *slot, const struct node *node)
+{
+    return read_list(node, slot->value, check_absolute);
+}
+
+static int read_allowed(const struct slot *slot, const struct node *node)
+{
+    if (json_array_size(node->json) > MAX_GPU_TYPES)
+        return node_fail(node, "has more than the limit of %d types", MAX_GPU_TYPES);
+    return read_list(node, &slot->layer->values.gpu.allowed, check_name);
+}
+
+static int read_caps(const struct slot *slot, const struct node *node, const char *qos)
+{
+    struct qos_edits *edits = &slot->layer->qos_edits;
+    struct nodes caps = {0};
+    if (json_is_null(node->json))
+        list_push(node->arena, edits, (struct qos_edit){.action = QOS_REMOVE_CAPS, .qos = qos});
+    else if (node_members(node, &caps) < 0)
+        return -1;
+    if (caps.count > MAX_GPU_TYPES)
+        return node_fail(node, "has more than the limit of %d types", MAX_GPU_TYPES);
+    list_each(cap, &caps) {
+        struct qos_edit edit = {QOS_SET_CAP, qos, arena_strdup(node->arena, cap->name), NO_CAP};
+        if (check_name(cap, cap->name) < 0 ||
+            (!json_is_null(cap->json) && node_number(cap, INT32_MAX, &edit.value) < 0))
+            return -1;
+        list_push(node->arena, edits, edit);
+    }
+    return 0;
+}
+
+static int read_one_qos(const struct slot *slot, const struct node *node)
+{
+    const struct strings keys = {.items = (const char *[]){"max_gpus", "preemptible"}, .count = 2};
+    struct qos_edits *edits = &slot->layer->qos_edits;
+    const char *qos = arena_strdup(node->arena, node->name);
+    bool removed = json_is_null(node->json);
+    struct nodes members = {0};
+    if (check_name(node, qos) < 0 || (!removed && node_members(node, &members) < 0))
+        return -1;
+    list_push(node->arena, edits, (struct qos_edit){.action = removed ? QOS_REMOVE : QOS_ADD, .qos = qos});
+
+    list_each(member, &members) {
+        int key = node_choose(node, "key", member->name, &keys);
+        bool flag = false;
+        if (key < 0 || (key == 0 && read_caps(slot, member, qos) < 0) ||
+            (key == 1 && !json_is_null(member->json) && node_flag(member, &flag) < 0))
+            return -1;
+        if (key == 1)
+            list_push(node->arena, edits, (struct qos_edit){QOS_SET_PREEMPTIBLE, qos, NULL, flag});
+    }
+    return 0;
+}
+
+static int read_qos(const struct slot *slot, const struct node *node)
+{
+    struct nodes members = {0};
+    if (json_is_null(node->json))
+        list_push(node->arena, &slot->layer->qos_edits, (struct qos_edit){.action = QOS_REMOVE_ALL});
+    else if (node_members(node, &members) < 0)
+        return -1;
+    list_each(member, &members)
+        if (read_one_qos(slot, member) < 0)
+            return -1;
+    return 0;
+}
+
+static int read_rules(const struct slot *slot, const struct node *node)
+{
+    struct strings ids = {0};
+    for (size_t rule = 0; rule < RULE_COUNT; rule++)
+        list_push(node->error->arena, &ids, rule_catalog[rule].id);
+
+    struct nodes members;
+    if (node_members(node, &members) < 0)
+        return -1;
+    enum rule_mode *modes = slot->value;
+    list_each(member, &members) {
+        int rule = node_choose(node, "rule", member->name, &ids);
+        if (rule < 0)
+            return -1;
+        struct field field = {slot->key->field.offset + (size_t)rule * sizeof(*modes), sizeof(*modes)};
+        if (read_key(slot, &(struct key){member->name, read_mode, field, rule_mode_names}, member) < 0)
+            return -1;
+        if (modes[rule] == MODE_FIX && !rule_catalog[rule].has_fix)
+            return node_fail(member, "this rule has no fix; choose from reject, warn, audit, off");
+    }
+    return 0;
+}
+
+static int read_version(const struct slot *slot, const struct node *node)
+{
+    (void)slot;
+    uint32_t version = POLICY_VERSION;
+    if (!json_is_null(node->json) && node_number(node, INT32_MAX, &version) < 0)
+        return -1;
+    return version == POLICY_VERSION ? 0 : node_fail(node, "this release reads version %d", POLICY_VERSION);
+}
+
+/* For editors only. */
+static int read_schema(const struct slot *slot, const struct node *node)
+{
+    (void)slot;
+    const char *address;
+    return node_string(node, &address);
+}
+
+static int read_when(const struct slot *slot, const struct node *node)
+{
+    struct override_view *when = &slot->layer->when;
+    struct strings *lists[] = {&when->users, &when->accounts, &when->partitions, &when->qos,
+                               &when->reservations};
+    const struct strings keys = {
+        .items = (const char *[]){"users", "accounts", "partitions", "qos", "reservations"},
+        .count = COUNT_OF(lists),
+    };
+    struct nodes members;
+    if (node_members(node, &members) < 0)
+        return -1;
+    list_each(member, &members) {
+        int index = node_choose(node, "key", member->name, &keys);
+        if (index < 0 || read_list(member, lists[index], NULL) < 0)
+            return -1;
+        /* An emptied list must match no one, rather than vanish and match everyone. */
+        if (!lists[index]->count)
+            list_push(node->arena, lists[index], "");
+    }
+    slot->layer->has_when = true;
+    return 0;
+}
+
+static int read_overrides(const struct slot *slot, const struct node *node);
+
+static const char *const policy_modes[] = {"enforce", "audit", "off", NULL};
+static const char *const gpu_check_modes[] = {"fail", "warn", "off", NULL};
+static const char *const watch_modes[] = {"cancel", "warn", "audit", "off", NULL};
+
+static const struct key gpu_keys[] = {{"allowed", read_allowed, FIELD(gpu), NULL}, {0}};
+
+static const struct key time_keys[] = {
+    {"max", read_time_limit, FIELD(time.max), NULL},
+    {"interactive", read_time_limit, FIELD(time.interactive), NULL},
+    {"preemptible_after", read_time_limit, FIELD(time.preemptible_after), NULL},
+    {0},
+};
+
+static const struct key script_keys[] = {
+    {"modules", read_flag, FIELD(script.modules), NULL},
+    {"gpu_commands", read_words, FIELD(script.gpu_commands), NULL},
+    {"cpu_commands", read_words, FIELD(script.cpu_commands), NULL},
+    {0},
+};
+
+static const struct key conda_keys[] = {
+    {"profile", read_flag, FIELD(conda.profile), NULL},
+    {"base", read_folders, FIELD(conda.base), NULL},
+    {0},
+};
+
+static const struct key gpu_check_keys[] = {
+    {"mode", read_mode, FIELD(gpu_check.mode), gpu_check_modes},
+    {"timeout", read_period, FIELD(gpu_check.timeout), NULL},
+    {0},
+};
+
+static const struct key watch_keys[] = {
+    {"mode", read_mode, FIELD(watch.mode), watch_modes},
+    {"min_percent", read_percent, FIELD(watch.min_percent), NULL},
+    {"warn_after", read_period, FIELD(watch.warn_after), NULL},
+    {"cancel_after", read_period, FIELD(watch.cancel_after), NULL},
+    {"interval", read_period, FIELD(watch.interval), NULL},
+    {"dir", read_folder, FIELD(watch.dir), NULL},
+    {0},
+};
+
+/* These may stand at the top or in an override. */
+static const struct key shared_keys[] = {
+    {"mode", read_mode, FIELD(mode), policy_modes},
+    {"gpu", read_object, FIELD(gpu), gpu_keys},
+    {"time", read_object, FIELD(time), time_keys},
+    {"qos", read_qos, {0}, NULL},
+    {"rules", read_rules, FIELD(rules), NULL},
+    {"watch", read_object, FIELD(watch), watch_keys},
+    {0},
+};
+
+static const struct key top_keys[] = {
+    {"version", read_version, {0}, NULL},
+    {"$schema", read_schema, {0}, NULL},
+    {"overrides", read_overrides, {0}, NULL},
+    {"script", read_object, FIELD(script), script_keys},
+    {"conda", read_object, FIELD(conda), conda_keys},
+    {"gpu_check", read_object, FIELD(gpu_check), gpu_check_keys},
+    {"help_url", read_text, FIELD(help_url), NULL},
+    {0},
+};
+
+static const struct key override_keys[] = {{"when", read_when, {0}, NULL}, {0}};
+
+static int read_overrides(const struct slot *slot, const struct node *node)
+{
+    struct nodes items = {0};
+    slot->file->drops_overrides = json_is_null(node->json);
+    if (!slot->file->drops_overrides && node_items(node, &items) < 0)
+        return -1;
+    if (items.count > MAX_OVERRIDES)
+        return node_fail(node, "has more than the limit of %d overrides", MAX_OVERRIDES);
+    list_each(item, &items) {
+        struct layer layer = {0};
+        struct slot inner = {.layer = &layer, .removed = slot->removed};
+        if (read_members(&inner, item, shared_keys, override_keys) < 0)
+            return -1;
+        if (!layer.has_when)
+            return node_fail(item, "has no \"when\" to say whom it is for");
+        list_push(node->arena, &slot->file->overrides, layer);
+    }
+    return 0;
+}
+
+int policy_file_parse(struct arena *arena, const char *bytes, size_t length, const struct settings *removed,
+                      struct policy_file *file, struct error *error)
+{
+    *file = (struct policy_file){0};
+    struct node root = {.path = "", .arena = arena, .error = error};
+    if (node_load(&root, bytes, length) < 0)
+        return -1;
+    struct slot slot = {.file = file, .layer = &file->top, .removed = removed};
+    int result = read_members(&slot, &root, shared_keys, top_keys);
+    json_decref(root.json);
+    return result;
+}

@@ -1,0 +1,187 @@
+#include "policy/policy.h"
+
+#include "policy/layer.h"
+#include "util/duration.h"
+#include "util/escape.h"
+#include "util/file.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+struct policy {
+    struct settings settings;
+    struct layers overrides;
+};
+
+static const unsigned char builtin_bytes[] = {
+#include "builtin_policy.inc"
+};
+
+static int add_file(struct arena *arena, struct policy *policy, const char *bytes, size_t length,
+                    struct error *error)
+{
+    /* Null lifts a limit. Any other key goes back to its built-in value. */
+    struct settings removed = policy->settings;
+    removed.gpu.any = true;
+    removed.gpu.allowed = (struct strings){0};
+    removed.time.max = removed.time.interactive = removed.time.preemptible_after = DURATION_UNLIMITED;
+
+    struct policy_file file;
+    if (policy_file_parse(arena, bytes, length, &removed, &file, error) < 0)
+        return -1;
+    layer_apply(arena, &file.top, &policy->settings);
+    if (file.drops_overrides)
+        policy->overrides.count = 0;
+    list_each(layer, &file.overrides)
+        list_push(arena, &policy->overrides, *layer);
+    return 0;
+}
+
+static struct policy *make_builtin(struct arena *arena)
+{
+    struct policy *policy = arena_new(arena, struct policy);
+    /* Cannot fail: a unit test parses these bytes. */
+    add_file(arena, policy, (const char *)builtin_bytes, sizeof(builtin_bytes),
+             &(struct error){.arena = arena});
+    return policy;
+}
+
+const struct policy *policy_builtin(struct arena *arena)
+{
+    return make_builtin(arena);
+}
+
+static int check_watch(const struct settings *settings, const char *where, struct error *error)
+{
+    if (settings->watch.cancel_after > settings->watch.warn_after)
+        return 0;
+    return error_set(error, "%s: cancel_after (%s) must be longer than warn_after (%s)", where,
+                     duration_format(error->arena, settings->watch.cancel_after),
+                     duration_format(error->arena, settings->watch.warn_after));
+}
+
+const struct policy *policy_parse(struct arena *arena, const char *name, const char *bytes, size_t length,
+                                  struct error *error)
+{
+    struct policy *policy = make_builtin(arena);
+    int result = length > POLICY_MAX_BYTES
+                     ? error_set(error, "larger than the limit of %lu bytes", POLICY_MAX_BYTES)
+                     : add_file(arena, policy, bytes, length, error);
+    if (result == 0)
+        result = check_watch(&policy->settings, "watch", error);
+    struct override_views views = policy_overrides(error->arena, policy);
+    for (size_t i = 0; i < views.count && result == 0; i++)
+        result = check_watch(views.items[i].settings, "watch in an override", error);
+    if (result == 0)
+        return policy;
+    error_format(error, "%s: %s", escape_text(error->arena, name), error->text);
+    errno = EINVAL;
+    return NULL;
+}
+
+const struct policy *policy_read(struct arena *arena, const char *path, struct error *error)
+{
+    struct file file;
+    if (file_read(arena, path, POLICY_MAX_BYTES, &file, error) < 0)
+        return NULL;
+    return policy_parse(arena, path, file.bytes, file.length, error);
+}
+
+const struct policy *policy_read_or_fallback(struct arena *arena, const char *path, struct error *error)
+{
+    const struct policy *policy = policy_read(arena, path, error);
+    if (policy)
+        return policy;
+    bool missing = errno == ENOENT;
+    struct policy *fallback = make_builtin(arena);
+    if (missing) {
+        error->text = NULL;
+    } else {
+        fallback->settings.gpu_check.mode = GPU_CHECK_WARN;
+        fallback->settings.watch.mode = WATCH_AUDIT;
+    }
+    return fallback;
+}
+
+const char *policy_path(struct arena *arena, const char *slurm_conf)
+{
+    return path_join(arena, path_folder(arena, slurm_conf), POLICY_FILE_NAME);
+}
+
+static bool matches(const struct strings *patterns, const char *name, int flags)
+{
+    if (!string_empty(name))
+        list_each(pattern, patterns)
+            if (fnmatch(*pattern, name, flags) == 0)
+                return true;
+    return patterns->count == 0;
+}
+
+/* Slurm folds the letter case of accounts and QoS, and of nothing else. */
+static bool applies(const struct override_view *when, const struct subject *subject)
+{
+    return matches(&when->reservations, subject->reservation, 0) &&
+           matches(&when->partitions, subject->partition, 0) &&
+           matches(&when->qos, subject->qos, FNM_CASEFOLD) &&
+           matches(&when->accounts, subject->account, FNM_CASEFOLD) &&
+           matches(&when->users, subject->user, 0);
+}
+
+static const struct settings *overlaid(struct arena *arena, const struct settings *settings,
+                                       const struct layer *layer)
+{
+    struct settings *copy = arena_new(arena, struct settings);
+    *copy = *settings;
+    layer_apply(arena, layer, copy);
+    return copy;
+}
+
+const struct settings *policy_settings(struct arena *arena, const struct policy *policy,
+                                       const struct subject *subject)
+{
+    const struct settings *settings = &policy->settings;
+    list_each(layer, &policy->overrides)
+        if (subject && applies(&layer->when, subject))
+            settings = overlaid(arena, settings, layer);
+    return settings;
+}
+
+struct override_views policy_overrides(struct arena *arena, const struct policy *policy)
+{
+    struct override_views views = {0};
+    list_each(layer, &policy->overrides) {
+        struct override_view view = layer->when;
+        view.settings = overlaid(arena, &policy->settings, layer);
+        list_push(arena, &views, view);
+    }
+    return views;
+}
+
+bool settings_allow_gpu(const struct settings *settings, const char *type)
+{
+    return settings->gpu.any || strings_find_nocase(&settings->gpu.allowed, type);
+}
+
+const struct qos_policy *settings_qos(const struct settings *settings, const char *qos)
+{
+    list_each(entry, &settings->qos)
+        if (string_equal_nocase(entry->name, qos))
+            return entry;
+    return NULL;
+}
+
+bool settings_preemptible(const struct settings *settings, const char *qos)
+{
+    const struct qos_policy *entry = settings_qos(settings, qos);
+    return entry && entry->preemptible;
+}
+
+uint32_t settings_gpu_cap(const struct settings *settings, const char *qos, const char *type)
+{
+    const struct qos_policy *entry = settings_qos(settings, qos);
+    if (entry)
+        list_each(cap, &entry->max_gpus)
+            if (string_equal_nocase(cap->type, type))
+                return cap->count;
+    return NO_CAP;
+}

@@ -1,0 +1,215 @@
+#include "policy/store.h"
+
+#include "util/escape.h"
+#include "util/file.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PERIOD_NANOSECONDS 500000000L
+
+/* What the file looked like. Its bytes count too, since two edits can share a time stamp. */
+struct sighting {
+    struct arena arena;
+    struct file file;
+    struct timespec changed;
+    const char *failure; /* why it could not be read */
+    bool missing;
+};
+
+struct policy_store {
+    struct arena arena;
+    const char *path;
+    const char *last_good;
+    policy_logger *log;
+    struct sighting seen;
+
+    pthread_rwlock_t lock; /* guards these two */
+    struct arena policy_arena;
+    const struct policy *policy;
+
+    bool following;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    bool stopping;
+};
+
+static void look(const char *path, struct sighting *sighting)
+{
+    *sighting = (struct sighting){0};
+    struct error error = {.arena = &sighting->arena};
+    struct stat status;
+    if (stat(path, &status) == 0)
+        sighting->changed = status.st_ctim;
+    if (file_read(&sighting->arena, path, POLICY_MAX_BYTES, &sighting->file, &error) < 0) {
+        sighting->missing = errno == ENOENT;
+        sighting->failure = error.text;
+    }
+}
+
+static bool same(const struct sighting *a, const struct sighting *b)
+{
+    if (a->failure || b->failure)
+        return string_equal(a->failure, b->failure);
+    return a->changed.tv_sec == b->changed.tv_sec && a->changed.tv_nsec == b->changed.tv_nsec &&
+           a->file.length == b->file.length && memcmp(a->file.bytes, b->file.bytes, a->file.length) == 0;
+}
+
+/* Takes over the arena that holds `policy`. */
+static void install(struct policy_store *store, struct arena *arena, const struct policy *policy)
+{
+    struct arena old = store->policy_arena;
+    pthread_rwlock_wrlock(&store->lock);
+    store->policy_arena = *arena;
+    store->policy = policy;
+    pthread_rwlock_unlock(&store->lock);
+    *arena = (struct arena){0};
+    arena_release(&old);
+}
+
+/* Puts the file as last seen in force, or says why not and that `kept` stays. */
+static void adopt(struct policy_store *store, const char *kept)
+{
+    struct arena arena = {0};
+    struct arena scratch = {0};
+    struct error error = {.arena = &scratch, .text = store->seen.failure};
+    const struct file *file = &store->seen.file;
+    const struct policy *policy =
+        error.text ? NULL : policy_parse(&arena, store->path, file->bytes, file->length, &error);
+    if (policy) {
+        install(store, &arena, policy);
+        if (file_replace(store->last_good, file->bytes, file->length, 0644, &error) < 0)
+            store->log(true, arena_printf(&scratch, "cannot keep a copy of the policy: %s", error.text));
+        store->log(false,
+                   arena_printf(&scratch, "policy loaded from %s", escape_text(&scratch, store->path)));
+    } else {
+        store->log(true, arena_printf(&scratch, "policy refused: %s; %s stays in force", error.text, kept));
+    }
+    arena_release(&arena);
+    arena_release(&scratch);
+}
+
+void policy_store_refresh(struct policy_store *store)
+{
+    struct sighting now;
+    look(store->path, &now);
+    bool changed = !same(&now, &store->seen);
+    arena_release(&store->seen.arena);
+    store->seen = now;
+    if (changed)
+        adopt(store, "the last good policy");
+}
+
+static void load_first(struct policy_store *store)
+{
+    struct arena arena = {0};
+    struct error error = {.arena = &arena};
+    const struct policy *copy = policy_read(&arena, store->last_good, &error);
+    if (!copy && errno != ENOENT)
+        store->log(true, arena_printf(&arena, "cannot use the last good policy: %s", error.text));
+    const struct policy *policy = copy ? copy : policy_builtin(&arena);
+    install(store, &arena, policy);
+
+    look(store->path, &store->seen);
+    if (store->seen.missing && !copy)
+        store->log(false, "policy loaded: the built-in one, as there is no " POLICY_FILE_NAME);
+    else
+        adopt(store, copy ? "the last good policy" : "the built-in policy");
+}
+
+struct policy_store *policy_store_create(const char *path, const char *last_good, policy_logger *log)
+{
+    struct arena arena = {0};
+    struct policy_store *store = arena_new(&arena, struct policy_store);
+    store->path = arena_strdup(&arena, path);
+    store->last_good = arena_strdup(&arena, last_good);
+    store->arena = arena;
+    store->log = log;
+
+    /* By default a steady stream of readers would keep an edit out for ever. */
+    pthread_rwlockattr_t lock_kind;
+    pthread_rwlockattr_init(&lock_kind);
+    pthread_rwlockattr_setkind_np(&lock_kind, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&store->lock, &lock_kind);
+    pthread_rwlockattr_destroy(&lock_kind);
+
+    pthread_condattr_t clock;
+    pthread_condattr_init(&clock);
+    pthread_condattr_setclock(&clock, CLOCK_MONOTONIC);
+    pthread_cond_init(&store->wake, &clock);
+    pthread_condattr_destroy(&clock);
+    pthread_mutex_init(&store->mutex, NULL);
+
+    load_first(store);
+    return store;
+}
+
+/* False when the store is being destroyed. */
+static bool wait_a_period(struct policy_store *store)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += (until.tv_nsec + PERIOD_NANOSECONDS) / 1000000000L;
+    until.tv_nsec = (until.tv_nsec + PERIOD_NANOSECONDS) % 1000000000L;
+    pthread_mutex_lock(&store->mutex);
+    while (!store->stopping && pthread_cond_timedwait(&store->wake, &store->mutex, &until) == 0)
+        continue;
+    bool going_on = !store->stopping;
+    pthread_mutex_unlock(&store->mutex);
+    return going_on;
+}
+
+static void *follow(void *store)
+{
+    while (wait_a_period(store))
+        policy_store_refresh(store);
+    return NULL;
+}
+
+int policy_store_follow(struct policy_store *store)
+{
+    /* The daemon's signals are for its own threads. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int cause = pthread_create(&store->thread, NULL, follow, store);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    store->following = cause == 0;
+    return cause;
+}
+
+void policy_store_destroy(struct policy_store *store)
+{
+    if (!store)
+        return;
+    if (store->following) {
+        pthread_mutex_lock(&store->mutex);
+        store->stopping = true;
+        pthread_cond_signal(&store->wake);
+        pthread_mutex_unlock(&store->mutex);
+        pthread_join(store->thread, NULL);
+    }
+    pthread_cond_destroy(&store->wake);
+    pthread_mutex_destroy(&store->mutex);
+    pthread_rwlock_destroy(&store->lock);
+    arena_release(&store->seen.arena);
+    arena_release(&store->policy_arena);
+    struct arena own = store->arena;
+    arena_release(&own);
+}
+
+const struct policy *policy_store_hold(struct policy_store *store)
+{
+    pthread_rwlock_rdlock(&store->lock);
+    return store->policy;
+}
+
+void policy_store_release(struct policy_store *store)
+{
+    pthread_rwlock_unlock(&store->lock);
+}

@@ -1,0 +1,30 @@
+/* The policy in force in a daemon: it follows edits of the file, and outlives a bad one. */
+#ifndef ROCS_POLICY_STORE_H
+#define ROCS_POLICY_STORE_H
+
+#include "policy/policy.h"
+
+/* The last good policy's name in StateSaveLocation. It is a plain copy of the admin's file. */
+#define POLICY_LAST_GOOD_NAME "rocs.last-good.json"
+
+struct policy_store;
+
+/* Reports a change or, with `bad`, a failure: one line, from any thread. */
+typedef void policy_logger(bool bad, const char *line);
+
+/* Loads `path`, else the copy at `last_good`, else the built-in policy. Never NULL. */
+struct policy_store *policy_store_create(const char *path, const char *last_good, policy_logger *log);
+void policy_store_destroy(struct policy_store *store);
+
+/* Looks at the file once. Only one thread may be in this call. */
+void policy_store_refresh(struct policy_store *store);
+
+/* Starts a thread that refreshes twice a second until the store is destroyed, so that no caller ever waits
+ * for a file system. Returns 0 or an errno value. */
+int policy_store_follow(struct policy_store *store);
+
+/* The policy, which stays valid until the same thread releases it. Holds do not nest. */
+const struct policy *policy_store_hold(struct policy_store *store);
+void policy_store_release(struct policy_store *store);
+
+#endif
