@@ -1,0 +1,209 @@
+#include "util/child.h"
+
+#include "util/duration.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define STREAMS 3
+#define CANNOT_START 127
+#define KILL_WAIT_MS 1000
+#define LONGEST_PAUSE_NS 20000000L
+#define READ_BYTES 16384
+#define LAST_READS 64 /* enough to empty the largest pipe */
+
+/* Each array is indexed by the child's descriptor. -1 where there is none. */
+struct plumbing {
+    int theirs[STREAMS];
+    int ours[STREAMS];
+};
+
+static void close_all(int fds[STREAMS])
+{
+    for (int i = 0; i < STREAMS; i++) {
+        if (fds[i] >= 0)
+            close(fds[i]);
+        fds[i] = -1;
+    }
+}
+
+/* A file rather than a pipe, so that a child that does not read cannot block us. */
+static int open_input(const char *input)
+{
+    if (!input)
+        return open("/dev/null", O_RDONLY | O_CLOEXEC);
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    size_t length = strlen(input);
+    if (fd >= 0 && pwrite(fd, input, length, 0) != (ssize_t)length) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static int plumb(struct plumbing *plumbing, const char *input)
+{
+    plumbing->theirs[STDIN_FILENO] = open_input(input);
+    if (plumbing->theirs[STDIN_FILENO] < 0)
+        return -1;
+    for (int i = STDOUT_FILENO; i < STREAMS; i++) {
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return -1;
+        plumbing->ours[i] = ends[0];
+        plumbing->theirs[i] = ends[1];
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    }
+    return 0;
+}
+
+static void reset_signals(void)
+{
+    struct sigaction action = {.sa_handler = SIG_DFL};
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &action, NULL);
+    sigemptyset(&action.sa_mask);
+    sigprocmask(SIG_SETMASK, &action.sa_mask, NULL);
+}
+
+static void close_other_descriptors(void)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STREAMS, ~0U, 0) == 0)
+        return;
+#endif
+    for (int fd = STREAMS; fd < FD_SETSIZE; fd++)
+        close(fd);
+}
+
+static _Noreturn void be_child(const struct child *child, struct plumbing *plumbing)
+{
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    reset_signals();
+    /* If the caller had a standard descriptor closed, one of the plumbing's now has its number. */
+    int moved[STREAMS];
+    for (int i = 0; i < STREAMS; i++)
+        moved[i] = fcntl(plumbing->theirs[i], F_DUPFD_CLOEXEC, STREAMS);
+    close_all(plumbing->theirs);
+    close_all(plumbing->ours);
+    for (int i = 0; i < STREAMS; i++) {
+        if (moved[i] < 0 || dup2(moved[i], i) < 0)
+            _exit(CANNOT_START);
+    }
+    close_all(moved);
+
+    if (child->function) {
+        __fpurge(stdout); /* the caller's unwritten text is not the child's */
+        int code = child->function(child->argument, STDOUT_FILENO);
+        (void)fflush(stdout);
+        _exit(code);
+    }
+    close_other_descriptors();
+    execve(child->argv[0], (char *const *)child->argv,
+           child->environment ? (char *const *)child->environment : environ);
+    dprintf(STDERR_FILENO, "%s: %s\n", child->argv[0], strerror(errno));
+    _exit(CANNOT_START);
+}
+
+/* One read. True if it brought anything; closes the descriptor at its end. */
+static bool collect(int *fd, struct child_stream *stream, size_t limit)
+{
+    char bytes[READ_BYTES];
+    if (*fd < 0)
+        return false;
+    ssize_t length = read(*fd, bytes, sizeof(bytes));
+    if (length <= 0) {
+        if (length == 0 || (errno != EAGAIN && errno != EINTR)) {
+            close(*fd);
+            *fd = -1;
+        }
+        return false;
+    }
+    size_t room = limit - stream->text.length;
+    stream->cut |= (size_t)length > room;
+    text_add_bytes(&stream->text, bytes, (size_t)length > room ? room : (size_t)length);
+    return true;
+}
+
+static bool collect_both(const struct child *child, int fds[STREAMS], struct child_result *result)
+{
+    bool output = collect(&fds[STDOUT_FILENO], &result->output, child->output_limit);
+    return collect(&fds[STDERR_FILENO], &result->messages, child->messages_limit) || output;
+}
+
+static bool reap(pid_t pid, struct child_result *result)
+{
+    int status = 0;
+    if (waitpid(pid, &status, WNOHANG) == 0)
+        return false;
+    result->end = WIFSIGNALED(status) ? CHILD_SIGNALLED : CHILD_EXITED;
+    result->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    return true;
+}
+
+/* True if the child ended in time. The pipes' end is no sign of that, as its own children may hold them. */
+static bool await(const struct child *child, pid_t pid, int fds[STREAMS], int64_t limit_ms,
+                  struct child_result *result)
+{
+    int64_t start = clock_milliseconds();
+    struct timespec pause = {0};
+    while (!reap(pid, result)) {
+        if (clock_milliseconds() - start >= limit_ms)
+            return false;
+        if (fds[STDOUT_FILENO] >= 0 || fds[STDERR_FILENO] >= 0) {
+            struct pollfd waits[] = {{.fd = fds[STDOUT_FILENO], .events = POLLIN},
+                                     {.fd = fds[STDERR_FILENO], .events = POLLIN}};
+            ppoll(waits, COUNT_OF(waits), &(struct timespec){.tv_nsec = LONGEST_PAUSE_NS}, NULL);
+            collect_both(child, fds, result);
+        } else {
+            pause.tv_nsec = pause.tv_nsec < LONGEST_PAUSE_NS ? 2 * pause.tv_nsec + 20000 : pause.tv_nsec;
+            nanosleep(&pause, NULL);
+        }
+    }
+    for (int i = 0; i < LAST_READS && collect_both(child, fds, result); i++)
+        continue;
+    return true;
+}
+
+int child_run(struct arena *arena, const struct child *child, struct child_result *result,
+              struct error *error)
+{
+    *result = (struct child_result){.output.text.arena = arena, .messages.text.arena = arena};
+    struct plumbing plumbing = {{-1, -1, -1}, {-1, -1, -1}};
+    pid_t pid = plumb(&plumbing, child->input) < 0 ? -1 : fork();
+    if (pid == 0)
+        be_child(child, &plumbing);
+    if (pid < 0)
+        error_format(error, "cannot start a process: %s", strerror(errno));
+    close_all(plumbing.theirs);
+
+    if (pid > 0 && !await(child, pid, plumbing.ours, child->timeout_ms, result)) {
+        kill(-pid, SIGKILL);
+        kill(pid, SIGKILL); /* it may not have reached setsid yet */
+        result->stuck = await(child, pid, plumbing.ours, KILL_WAIT_MS, result) ? 0 : pid;
+        result->end = CHILD_TIMED_OUT;
+    }
+    close_all(plumbing.ours);
+    return pid < 0 ? -1 : 0;
+}
+
+const char *child_ending(struct arena *arena, const struct child_result *result)
+{
+    if (result->end == CHILD_TIMED_OUT)
+        return "timed out";
+    return arena_printf(arena, "%s %d",
+                        result->end == CHILD_EXITED ? "exited with status" : "was killed by signal",
+                        result->code);
+}
