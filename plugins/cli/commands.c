@@ -8,7 +8,10 @@ extern const struct command check_command, job_command, gpus_command, nodes_comm
 const struct command *const commands[] = {
     /* check: &check_command, */
 
-    /* reports */
+    &job_command,
+    &recent_command,
+    &gpus_command,
+    &nodes_command,
 
     /* check: &doctor_command, */
 

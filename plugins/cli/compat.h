@@ -17,7 +17,51 @@ typedef struct xlist list_t;
 typedef struct listIterator list_itr_t;
 #endif
 
-/* The reports on jobs and nodes. */
+/* The reports on jobs and nodes. libslurm exports the functions that name states, and declares none. */
+
+char *slurm_job_state_string(uint32_t state);
+
+#if SLURM_SINCE(24, 5)
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
+#define compat_reason_name slurm_job_state_reason_string
+#define compat_recorded_path(record, field) ((record)->field)
+#else
+const char *slurm_job_reason_string(enum job_state_reason reason);
+#define compat_reason_name slurm_job_reason_string
+#define compat_recorded_path(record, field) NULL
+#endif
+
+#if SLURM_SINCE(25, 11)
+#define compat_job_id(info) ((info)->step_id.job_id)
+#else
+#define compat_job_id(info) ((info)->job_id)
+#endif
+
+static inline slurm_step_id_t compat_whole_job(uint32_t job_id)
+{
+    return (slurm_step_id_t){.job_id = job_id, .step_id = NO_VAL, .step_het_comp = NO_VAL};
+}
+
+static inline int compat_load_job(job_info_msg_t **reply, uint32_t job_id, uint16_t flags)
+{
+#if SLURM_SINCE(26, 5)
+    return slurm_load_job(reply, compat_whole_job(job_id), flags);
+#else
+    return slurm_load_job(reply, job_id, flags);
+#endif
+}
+
+static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpus, uint64_t *memory_mb)
+{
+#if SLURM_SINCE(25, 5)
+    *cpus = node->alloc_cpus;
+    *memory_mb = node->alloc_memory;
+#else
+    slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED, cpus);
+    slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC, NODE_STATE_ALLOCATED,
+                              memory_mb);
+#endif
+}
 
 /* (end of reports) */
 

@@ -6,6 +6,7 @@ _rocs_values() {
     case $1 in
     *JOBID*) timeout 2 squeue --me --noheader --states=all --format=%F | sort -un ;;
     *NODE*) timeout 2 sinfo --noheader --Node --format=%N | sort -u ;;
+    PARTITION) timeout 2 sinfo --noheader --format=%R ;;
     USER) compgen -u -- "$2" ;;
     esac 2>/dev/null
 }

@@ -3,65 +3,55 @@
 
 #include "output.h"
 #include "site/conf.h"
+#include "util/child.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#define LOG_BYTES 4096
+
 /* The first error in what libslurm logged, without its "program: level: ". */
-static const char *first_complaint(struct arena *arena, int log)
+static const char *first_complaint(struct arena *arena, const struct child_result *result)
 {
-    char bytes[4096];
-    ssize_t length = pread(log, bytes, sizeof(bytes), 0);
-    struct strings lines =
-        strings_split(arena, arena_strndup(arena, bytes, length > 0 ? (size_t)length : 0), "\n");
+    struct strings lines = strings_split(arena, text_string(&result->messages.text), "\n");
     list_each(line, &lines) {
         const char *level = strstr(*line, "error: ");
         level = level ? level : strstr(*line, "fatal: ");
         if (level)
             return strchr(level, ' ') + 1;
     }
-    return "libslurm gave no reason";
+    return arena_printf(arena, "libslurm %s", child_ending(arena, result));
 }
 
-static _Noreturn void attempt_in_child(int (*attempt)(void), int log)
+/* Returns one of Slurm's error numbers. */
+typedef int attempt_function(void);
+
+static int attempt_in_child(void *attempt, int output)
 {
-    dup2(log, STDERR_FILENO);
-    signal(SIGALRM, SIG_DFL);
-    alarm(CONNECT_SECONDS);
-    int code = attempt();
+    (void)output;
+    int code = (*(attempt_function **)attempt)();
     if (code != SLURM_SUCCESS)
-        dprintf(log, "error: %s\n", slurm_strerror(code));
-    _exit(code != SLURM_SUCCESS);
+        dprintf(STDERR_FILENO, "error: %s\n", slurm_strerror(code));
+    return code != SLURM_SUCCESS;
 }
 
-/* Runs `attempt`, which returns one of Slurm's error numbers. Returns 0 or -1. */
-static int rehearse(int (*attempt)(void), struct error *error)
+static int rehearse(attempt_function *attempt, struct error *error)
 {
-    int log = memfd_create("libslurm", MFD_CLOEXEC);
-    if (log < 0)
-        return error_set(error, "%s", strerror(errno));
-    fflush(NULL);
-    /* A caller that ignores SIGCHLD hands that down, and the child's status would be lost. */
-    signal(SIGCHLD, SIG_DFL);
-    pid_t child = fork();
-    if (child == 0)
-        attempt_in_child(attempt, log);
-
-    int status = 0, result = 0;
-    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-        result = error_set(error, "%s", strerror(errno));
-    else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        result = error_set(error, "no answer in %d seconds", CONNECT_SECONDS);
-    else if (status != 0)
-        result = error_set(error, "%s", first_complaint(error->arena, log));
-    close(log);
-    return result;
+    struct child child = {.function = attempt_in_child,
+                          .argument = (void *)&attempt,
+                          .timeout_ms = CONNECT_SECONDS * 1000L,
+                          .messages_limit = LOG_BYTES};
+    struct child_result result;
+    if (child_run(error->arena, &child, &result, error) < 0)
+        return -1;
+    if (result.end == CHILD_TIMED_OUT)
+        return error_set(error, "no answer in %d seconds", CONNECT_SECONDS);
+    if (result.end != CHILD_EXITED || result.code != 0)
+        return error_set(error, "%s", first_complaint(error->arena, &result));
+    return 0;
 }
 
 static int attempt_library(void)

@@ -66,6 +66,11 @@ struct tres database_tres(const struct database *database, const char *string)
     return named;
 }
 
+static int64_t wall_limit(uint32_t minutes)
+{
+    return minutes >= NO_VAL ? DURATION_UNLIMITED : duration_from_slurm(minutes);
+}
+
 static struct qos_record convert_qos(const struct database *database, const slurmdb_qos_rec_t *record,
                                      const struct pointers *all)
 {
@@ -78,8 +83,7 @@ static struct qos_record convert_qos(const struct database *database, const slur
         .max_per_account = database_tres(database, record->max_tres_pa),
         .max_per_job = database_tres(database, record->max_tres_pj),
         .max_in_all = database_tres(database, record->grp_tres),
-        .max_wall =
-            record->max_wall_pj >= NO_VAL ? DURATION_UNLIMITED : duration_from_slurm(record->max_wall_pj),
+        .max_wall = wall_limit(record->max_wall_pj),
         .grace_time = record->grace_time >= NO_VAL ? 0 : record->grace_time,
         .preempt_mode = record->preempt_mode,
     };
@@ -141,17 +145,18 @@ const char *database_qos_name(const struct database *database, uint32_t id)
     return NULL;
 }
 
-static struct association convert_association(const struct database *database,
-                                              const slurmdb_assoc_rec_t *record)
+static struct association_record convert_association(const struct database *database,
+                                                     const slurmdb_assoc_rec_t *record)
 {
     struct arena *arena = database->arena;
-    struct association association = {
+    struct association_record association = {
         .id = record->id,
         .user = string_empty(record->user) ? NULL : arena_strdup(arena, record->user),
         .account = arena_strdup(arena, record->acct),
         .partition = string_empty(record->partition) ? NULL : arena_strdup(arena, record->partition),
         .is_default = record->is_def == 1,
         .default_qos = database_qos_name(database, record->def_qos_id),
+        .max_wall = wall_limit(record->max_wall_pj),
     };
     struct pointers ids = database_items(arena, record->qos_list);
     list_each(item, &ids) {
@@ -165,7 +170,7 @@ static struct association convert_association(const struct database *database,
 }
 
 int database_associations(const struct database *database, const char *user,
-                          struct associations *associations, struct error *error)
+                          struct association_records *associations, struct error *error)
 {
     slurmdb_assoc_cond_t query = {.cluster_list = database_list_of(slurm_conf.cluster_name),
                                   .user_list = user ? database_list_of(user) : NULL};

@@ -21,7 +21,7 @@ struct qos_record {
     struct strings preempts;
 };
 
-struct association {
+struct association_record {
     uint32_t id;
     const char *user; /* NULL for an account's own */
     const char *account;
@@ -29,8 +29,9 @@ struct association {
     bool is_default;         /* of the user's default account */
     const char *default_qos; /* or NULL */
     struct strings qos;      /* those it may use, inherited ones included */
+    int64_t max_wall;        /* seconds, or DURATION_UNLIMITED */
 };
-struct associations LIST_OF(struct association);
+struct association_records LIST_OF(struct association_record);
 
 struct database {
     struct arena *arena;
@@ -55,7 +56,7 @@ struct tres database_tres(const struct database *database, const char *string);
 
 /* This cluster's associations of `user`, or with NULL all that the caller may see. Returns 0 or -1. */
 int database_associations(const struct database *database, const char *user,
-                          struct associations *associations, struct error *error);
+                          struct association_records *associations, struct error *error);
 
 /* The items of one of Slurm's lists, which may be NULL. They stay the list's. */
 struct pointers LIST_OF(void *);

@@ -1,0 +1,79 @@
+#include "cluster.h"
+
+#include "connect.h"
+#include "util/escape.h"
+#include "words.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct site *read_site(struct arena *arena)
+{
+    struct error ignored = {.arena = arena};
+    struct conf conf = {0};
+    const struct site *site = NULL;
+    if (conf_read(arena, conf_default_path(), &conf, &ignored) == 0)
+        site = site_build(arena, &conf, &ignored);
+    return site ? site : site_unknown();
+}
+
+int cluster_open(struct cluster *cluster, struct error *error)
+{
+    /* Else libslurm cuts the list of an array's waiting tasks at 64 bytes. */
+    setenv("SLURM_BITSTR_LEN", "0", 1);
+    if (connect_library(error) < 0)
+        return -1;
+    struct error trouble = {.arena = error->arena};
+    *cluster = (struct cluster){
+        .arena = error->arena,
+        .now = time(NULL),
+        .policy = connect_policy(error->arena),
+        .site = read_site(error->arena),
+        .no_controller = connect_controller(&trouble) < 0 ? trouble.text : NULL,
+    };
+    return 0;
+}
+
+void cluster_open_database(struct cluster *cluster)
+{
+    struct error trouble = {.arena = cluster->arena};
+    cluster->database = database_open(&trouble);
+    cluster->keeps_accounts = cluster->database || errno != ENOTSUP;
+    cluster->no_database = cluster->database ? NULL : trouble.text;
+}
+
+void cluster_close(struct cluster *cluster)
+{
+    database_close(cluster->database);
+}
+
+int cluster_user(const struct cli *cli, struct user *user)
+{
+    const char *name = cli_value(cli, "user");
+    const struct passwd *entry = name ? getpwnam(name) : NULL;
+    uint64_t uid = entry ? entry->pw_uid : getuid();
+    if (name && !entry && !string_to_number(name, NO_VAL - 1, &uid))
+        return error_set(cli->error, "there is no user \"%s\"", escape_excerpt(cli->arena, name, 60));
+    *user = (struct user){words_user(cli->arena, (uid_t)uid), (uid_t)uid};
+    return 0;
+}
+
+const struct association_record *cluster_association(const struct cluster *cluster, const char *user,
+                                                     const char *account)
+{
+    struct association_records all = {0};
+    struct error ignored = {.arena = cluster->arena};
+    if (!cluster->database || database_associations(cluster->database, user, &all, &ignored) < 0)
+        return NULL;
+    struct association_record *found = NULL;
+    list_each(association, &all) {
+        bool wanted = account ? string_equal_nocase(association->account, account) : association->is_default;
+        if (wanted && association->user && (!found || !association->partition))
+            found = association;
+    }
+    if (found && !found->default_qos)
+        found->default_qos = found->qos.count == 1 ? found->qos.items[0] : "normal";
+    return found;
+}

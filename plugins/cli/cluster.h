@@ -1,0 +1,47 @@
+/* What a report draws on. Either daemon may be away, and a report says what it can without it. */
+#ifndef ROCS_CLI_CLUSTER_H
+#define ROCS_CLI_CLUSTER_H
+
+#include "cli.h"
+#include "database.h"
+#include "policy/policy.h"
+#include "site/site.h"
+
+#include <sys/types.h>
+#include <time.h>
+
+struct cluster {
+    struct arena *arena;
+    time_t now;
+    const struct policy *policy;
+    const struct site *site;
+    const char *no_controller; /* why it cannot be asked; NULL if it can */
+    struct database *database; /* or NULL */
+    const char *no_database;   /* why not */
+    bool keeps_accounts;       /* there is a database, even if it is down */
+};
+
+struct user {
+    const char *name;
+    uid_t uid;
+};
+
+/* Reads the configuration and the policy, and tries the controller. Returns -1 only if slurm.conf is
+ * unusable.
+ */
+int cluster_open(struct cluster *cluster, struct error *error);
+
+/* Tries the database too. */
+void cluster_open_database(struct cluster *cluster);
+
+void cluster_close(struct cluster *cluster);
+
+/* The user that --user names, or else the caller. Returns 0 or -1. */
+int cluster_user(const struct cli *cli, struct user *user);
+
+/* The association of `user` with `account`, or with NULL the default one; default_qos is filled in as Slurm
+ * would. NULL if there is none, or no database. */
+const struct association_record *cluster_association(const struct cluster *cluster, const char *user,
+                                                     const char *account);
+
+#endif

@@ -1,0 +1,10 @@
+/* Slurm's two records of a job, copied into the arena as one kind. */
+#ifndef ROCS_CLI_JOB_CONVERT_H
+#define ROCS_CLI_JOB_CONVERT_H
+
+#include "job/job.h"
+
+struct job job_from_controller(const struct cluster *cluster, const slurm_job_info_t *info);
+struct job job_from_database(const struct cluster *cluster, const slurmdb_job_rec_t *record);
+
+#endif
