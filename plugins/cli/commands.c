@@ -15,7 +15,7 @@ const struct command *const commands[] = {
 
     /* check: &doctor_command, */
 
-    /* watch: &watch_command, */
+    &watch_command,
 
     NULL,
 };

@@ -71,4 +71,17 @@ static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpu
 
 /* The watch. */
 
+#if SLURM_SINCE(26, 5)
+static inline slurm_step_id_t watch_job_name(uint32_t id)
+{
+    slurm_step_id_t name = SLURM_STEP_ID_INITIALIZER;
+    name.job_id = id;
+    return name;
+}
+#define watch_job_id(job) ((job)->step_id.job_id)
+#else
+#define watch_job_name(id) (id)
+#define watch_job_id(job) ((job)->job_id)
+#endif
+
 #endif

@@ -1,0 +1,257 @@
+/* `rocs watch`: the loop that samples this node's GPUs, round after round. */
+#include "cli.h"
+#include "connect.h"
+#include "gpu/record_folder.h"
+#include "util/duration.h"
+#include "util/escape.h"
+#include "util/file.h"
+#include "watch/act.h"
+#include "watch/journal.h"
+#include "watch/roster.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DRIVER_MS 30000
+#define PRUNE_MS 3600000
+#define POLICY_CHECK_MS 1000
+#define LONGEST_INTERVAL 86400
+
+struct service {
+    const char *node;
+    const char *policy_path;
+    const char *gres_path;
+    struct stat policy_status; /* when it was last read */
+    struct roster roster;
+    int64_t prune_at;
+    unsigned short dice[3];
+};
+
+static struct stat status_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status : (struct stat){0};
+}
+
+static bool policy_edited(const struct service *service)
+{
+    struct stat now = status_of(service->policy_path), then = service->policy_status;
+    return now.st_ino != then.st_ino || now.st_size != then.st_size ||
+           now.st_ctim.tv_sec != then.st_ctim.tv_sec || now.st_ctim.tv_nsec != then.st_ctim.tv_nsec;
+}
+
+static const char *usable_folder(struct arena *arena, const char *dir)
+{
+    struct error error = {.arena = arena};
+    if (!*dir)
+        error_format(&error, "watch.dir is not set");
+    else if (record_folder_check(dir, &error) < 0)
+        error_format(&error, "watch.dir cannot be used: %s", error.text);
+    if (error.text)
+        error_format(&error, "%s; only logging: no records, warnings or cancellations", error.text);
+    journal_problem(TOPIC_FOLDER, error.text);
+    return error.text ? NULL : dir;
+}
+
+static void read_policy(struct service *service, struct round *round)
+{
+    struct error error = {.arena = round->arena};
+    service->policy_status = status_of(service->policy_path);
+    round->policy = policy_read_or_fallback(round->arena, service->policy_path, &error);
+    journal_problem(TOPIC_POLICY, error.text);
+    const struct settings *settings = policy_settings(round->arena, round->policy, NULL);
+    int64_t interval = settings->watch.interval;
+    round->interval_ms = 1000 * (interval < 1                  ? 1
+                                 : interval > LONGEST_INTERVAL ? LONGEST_INTERVAL
+                                                               : interval);
+    round->dir = usable_folder(round->arena, settings->watch.dir);
+}
+
+static bool is_on(const struct settings *settings)
+{
+    return settings->mode != POLICY_OFF && settings->watch.mode != WATCH_OFF;
+}
+
+static bool on_for_anyone(const struct round *round)
+{
+    if (is_on(policy_settings(round->arena, round->policy, NULL)))
+        return true;
+    struct override_views overrides = policy_overrides(round->arena, round->policy);
+    list_each(override, &overrides)
+        if (is_on(override->settings))
+            return true;
+    return false;
+}
+
+/* Slurm does without a gres.conf, too. */
+static int read_gres(const struct service *service, struct gres_node *gres, struct error *error)
+{
+    struct conf conf = {0};
+    struct gres_entries entries = {0};
+    if ((access(service->gres_path, F_OK) == 0 || errno != ENOENT) &&
+        (conf_read(error->arena, service->gres_path, &conf, error) < 0 ||
+         gres_parse(error->arena, &conf, &entries, error) < 0))
+        return -1;
+    *gres = gres_for_node(error->arena, &entries, service->node);
+    return 0;
+}
+
+static void log_faults(struct arena *arena, const struct nvml_gpus *gpus)
+{
+    struct text faults = {.arena = arena};
+    for (size_t i = 0; i < gpus->count; i++)
+        if (*gpus->items[i].fault)
+            text_join(&faults, "; ",
+                      arena_printf(arena, "the driver's GPU %zu: %s", i, gpus->items[i].fault));
+    journal_problem(TOPIC_FAULTS, faults.length ? text_string(&faults) : NULL);
+}
+
+/* Sets the round's devices, or returns why it cannot. */
+static const char *read_devices(const struct service *service, struct round *round,
+                                const struct node_state *node)
+{
+    struct error error = {.arena = round->arena};
+    struct gres_node gres;
+    int result = read_gres(service, &gres, &error);
+    journal_problem(TOPIC_GRES_CONF, error.text);
+    if (result < 0)
+        return "gres.conf cannot be read";
+    /* Rounds are at least half an interval apart, so no moment is counted twice. */
+    struct nvml_gpus gpus;
+    result = nvml_read(round->arena, round->interval_ms / 2, DRIVER_MS, &gpus, &error);
+    journal_problem(TOPIC_DRIVER, error.text);
+    if (result < 0)
+        return "the driver does not answer";
+    log_faults(round->arena, &gpus);
+    struct gpu_stocks stocks = site_parse_gres(round->arena, node->gres);
+    round->devices = devices_map(round->arena, &stocks, &gres, &gpus);
+    return NULL;
+}
+
+static bool is_sampled(const struct watched *job)
+{
+    return job->mode != WATCH_OFF && job->holder.working;
+}
+
+/* `node` is NULL while the controller is away: whose GPUs these are is unknown then. */
+static void sample_jobs(struct service *service, struct round *round, const struct node_state *node)
+{
+    bool wanted = false;
+    for (struct watched *job = service->roster.jobs; job; job = job->next) {
+        watched_configure(round, job);
+        wanted = wanted || is_sampled(job);
+    }
+    if (wanted)
+        round->blind = node ? read_devices(service, round, node) : "the controller does not answer";
+    round->now = clock_milliseconds();
+    for (struct watched *job = service->roster.jobs; job; job = job->next) {
+        if (is_sampled(job)) {
+            watched_sample(round, job);
+            if (!round->blind)
+                act_on_verdicts(round, job);
+        }
+        if (job->mode != WATCH_OFF && !job->ended)
+            watched_save(round, job);
+    }
+    roster_sweep(&service->roster, round);
+}
+
+/* Returns -1 only if Slurm has no such node. */
+static int run_round(struct service *service, struct round *round)
+{
+    read_policy(service, round);
+    if (round->dir && clock_milliseconds() >= service->prune_at) {
+        record_prune(round->arena, round->dir);
+        service->prune_at = clock_milliseconds() + PRUNE_MS;
+    }
+    if (!on_for_anyone(round)) {
+        roster_clear(&service->roster, round);
+        return 0;
+    }
+    struct error error = {.arena = round->arena};
+    struct node_state node;
+    enum answer answer = controller_node(round->arena, service->node, &node, &error);
+    if (answer == ANSWER_NO) {
+        roster_clear(&service->roster, round);
+        return -1;
+    }
+    bool informed = answer == ANSWER_YES && roster_update(&service->roster, round, &node, &error) == 0;
+    journal_problem(TOPIC_CONTROLLER, error.text);
+    sample_jobs(service, round, informed ? &node : NULL);
+    return 0;
+}
+
+/* At a steady beat, a program with a rhythm of its own could be caught resting every time. Uneven pauses also
+ * keep the nodes from calling on the controller together. */
+static void pause_after(struct service *service, int64_t began, int64_t interval_ms)
+{
+    int64_t end = began + interval_ms / 2 + nrand48(service->dice) % interval_ms;
+    for (int64_t left; (left = end - clock_milliseconds()) > 0 && !policy_edited(service);)
+        poll(NULL, 0, left < POLICY_CHECK_MS ? (int)left : POLICY_CHECK_MS);
+}
+
+/* Every file is replaced in one step, so there is nothing to finish, and no call to wait for. */
+static void stop(int number)
+{
+    (void)number;
+    _exit(STATUS_OK);
+}
+
+static const char *node_name(struct arena *arena)
+{
+    const char *name = getenv("SLURMD_NODENAME");
+    if (!string_empty(name))
+        return name;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof(host) - 1);
+    return arena_strndup(arena, host, strcspn(host, "."));
+}
+
+static int run(struct cli *cli)
+{
+    if (connect_library(cli->error) < 0)
+        return -1;
+    if (geteuid() != 0 && geteuid() != slurm_conf.slurm_user_id)
+        return error_set(cli->error, "the watch must run as SlurmUser (%s) or root",
+                         slurm_conf.slurm_user_name);
+    const char *slurm_conf_path = conf_default_path();
+    struct service service = {
+        .node = node_name(cli->arena),
+        .policy_path = policy_path(cli->arena, slurm_conf_path),
+        .gres_path = path_join(cli->arena, path_folder(cli->arena, slurm_conf_path), GRES_FILE_NAME),
+        .dice = {(unsigned short)getpid(), (unsigned short)time(NULL), (unsigned short)clock_milliseconds()},
+    };
+    signal(SIGTERM, stop);
+    signal(SIGINT, stop);
+    signal(SIGPIPE, SIG_IGN);
+    journal("watching the GPUs of %s under %s", service.node, service.policy_path);
+    for (;;) {
+        struct arena arena = {0};
+        struct round round = {.arena = &arena, .node = service.node};
+        int64_t began = clock_milliseconds();
+        int result = run_round(&service, &round);
+        arena_release(&arena);
+        if (result < 0)
+            return error_set(cli->error, "Slurm has no node \"%s\"; set SLURMD_NODENAME to this node's name",
+                             escape_excerpt(cli->arena, service.node, 100));
+        pause_after(&service, began, round.interval_ms);
+    }
+}
+
+const struct command watch_command = {
+    .name = "watch",
+    .summary = "watch this node for idle GPUs (a service)",
+    .description =
+        "Samples this node's GPUs, keeps each job's figures for `rocs job`, and warns or cancels jobs\n"
+        "that leave a GPU idle, as \"watch\" in the policy says. It runs until it is stopped, as\n"
+        "SlurmUser or root, and logs to standard error. Its node is SLURMD_NODENAME, or else this host.\n"
+        "To run it: systemctl enable --now rocs-watch",
+    .run = run,
+};
