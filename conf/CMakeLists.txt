@@ -9,3 +9,5 @@ install(FILES ${startup} DESTINATION ${data} COMPONENT spank)
 
 file(GLOB templates CONFIGURE_DEPENDS templates/*)
 install(FILES ${templates} DESTINATION ${data}/templates COMPONENT cli)
+
+install(DIRECTORY slurm DESTINATION ${data} COMPONENT common)

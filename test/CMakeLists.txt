@@ -27,13 +27,29 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 rocs_test_programs(unit PkgConfig::CHECK)
 rocs_test_programs(bench)
 
+# What the cluster's tests and benchmarks run or load: tools/*.c, tools/modules/*.c and the stand-in driver.
+add_custom_target(cluster_tools)
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c tools/modules/*.c)
+foreach(source ${tools})
+    get_filename_component(name ${source} NAME_WE)
+    if(source MATCHES "/modules/[^/]*$")
+        add_library(tool_${name} MODULE ${source})
+        target_include_directories(tool_${name} SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+    else()
+        add_executable(tool_${name} ${source})
+        target_link_libraries(tool_${name} PRIVATE rocs_common ${SLURM_LIBRARY})
+    endif()
+    set_target_properties(tool_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" C_VISIBILITY_PRESET default
+                          RUNTIME_OUTPUT_DIRECTORY tools LIBRARY_OUTPUT_DIRECTORY tools)
+    add_dependencies(cluster_tools tool_${name})
+endforeach()
+
 # standin/cuda.c becomes standin/libcuda.so.1, and so on.
-add_custom_target(standins)
 file(GLOB standins CONFIGURE_DEPENDS standin/*.c)
 foreach(source ${standins})
     get_filename_component(name ${source} NAME_WE)
     add_library(standin_${name} SHARED ${source})
     set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 C_VISIBILITY_PRESET default
                           LIBRARY_OUTPUT_DIRECTORY standin)
-    add_dependencies(standins standin_${name})
+    add_dependencies(cluster_tools standin_${name})
 endforeach()

@@ -10,8 +10,7 @@ slurm_conf() {
 # restart_slurmctld: restarts the controller alone, keeping its state.
 restart_slurmctld() {
     daemon_stop slurmctld
-    daemon_start slurmctld
-    wait_until listening 6817 && wait_until squeue || ! cluster_logs
+    serve slurmctld 6817 && wait_until squeue || ! cluster_logs
 }
 
 # restart_slurm: restarts the controller and every slurmd, as a changed slurm.conf asks.
@@ -37,10 +36,16 @@ write_policy() {
     mv /etc/slurm/rocs.json.new /etc/slurm/rocs.json
 }
 
-# set_policy [JSON]: as write_policy, then waits out the two seconds within which the controller must notice.
+policy_reads() { grep -cE 'rocs: policy (loaded|refused)' "$LOGS/slurmctld.log" || true; }
+
+policy_read_since() { (($(policy_reads) > $1)); }
+
+# set_policy [JSON]: as write_policy, then waits until the submit plugin, if it is on, has loaded or refused it.
 set_policy() {
+    local reads
+    reads=$(policy_reads)
     write_policy "$@"
-    sleep 2
+    ! grep -q rocs /etc/slurm/plugins.conf || wait_until policy_read_since "$reads"
 }
 
 # controller_log: prints slurmctld's log. A node's is $LOGS/NODE.log.

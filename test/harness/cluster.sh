@@ -37,7 +37,8 @@ as() (
     [[ $user == root ]] && home=/root
     [[ $PWD != /src ]] || cd "$home" || exit
     PATH=${PATH#"${BATS_LIBEXEC-}":}
-    unset "${!BATS_@}" "${!_BATS_@}"
+    # shellcheck disable=SC2163
+    export -n _ "${!BATS_@}" "${!_BATS_@}"
     HOME=$home USER=$user LOGNAME=$user SHELL=/bin/bash \
         exec setpriv --reuid "$user" --regid "$user" --init-groups "${@:2}" 3>&- 4>&-
 )
@@ -75,6 +76,8 @@ add_gpus() {
 cluster_configure() {
     [[ -e $SLURM_CONF_FILE ]] && return
     add_users
+    # Without PMIx's library these only print errors.
+    rm -f /usr/lib/*/slurm-wlm/mpi_pmix*.so
     install -d -o slurm -g slurm /run/slurm /var/spool/slurmctld "$LOGS"
     install -d /var/spool/slurmd
     install -d -o munge -g munge /run/munge
@@ -143,32 +146,39 @@ daemon_stop() {
 
 listening() { grep -q "$(printf ':%04X 00000000:0000 0A' "$1")" /proc/net/tcp; }
 
+started_or_gone() { listening "$2" || process_gone "$(daemon_pid "$1")"; }
+
+# serve NAME PORT: starts a daemon and waits until it listens. Fails as soon as it has died.
+serve() {
+    rm -f "/run/$1.daemon"
+    daemon_start "$1"
+    wait_until test -s "/run/$1.daemon" && wait_until started_or_gone "$1" "$2" && listening "$2"
+}
+
 nodes_ready() {
     local states
     states=$(sinfo -h -N -o %T) && [[ $states && $states != *unknown* && $states != *'*'* ]]
 }
 
 # cluster_logs: prints the end of each daemon's output.
-cluster_logs() { tail -n 15 "$LOGS"/*.out >&2; }
+cluster_logs() { tail -n 5 "$LOGS"/*.out >&2; }
 
 start_daemons() {
     local nodes
     mapfile -t nodes < <(cluster_nodes)
-    daemon_start munged mariadbd
-    wait_until listening 3306 && wait_until test -S /run/munge/munge.socket.2 || return
-    daemon_start slurmdbd
-    wait_until listening 6819 || return
-    daemon_start slurmctld
-    wait_until listening 6817 || return
+    (cd /var/spool/slurmd && mkdir -p "${nodes[@]}")
+    daemon_start munged
+    serve mariadbd 3306 && wait_until test -S /run/munge/munge.socket.2 || return
+    serve slurmdbd 6819 && serve slurmctld 6817 || return
     daemon_start "${nodes[@]}"
     wait_until nodes_ready
 }
 
-# cluster_start [on|off]: installs the build and starts the cluster, with the plugins on by default.
+# cluster_start [on|off|none]: starts the cluster with the plugins on (the default), off, or not installed.
 cluster_start() {
     cluster_configure
     tar -C /var/lib -xf "$(database_archive)"
-    tar -C / --keep-directory-symlink --no-overwrite-dir -xf /build/cluster/install.tar
+    [[ ${1-} == none ]] || tar -C / --keep-directory-symlink --no-overwrite-dir -xf /build/cluster/install.tar
     plugins_configure "${1:-on}"
     start_daemons || ! cluster_logs
 }

@@ -51,18 +51,24 @@ quietly() {
     return 1
 }
 
-# inside VERSION COMMAND...: runs COMMAND in a throw-away copy of that version's root.
+# inside ROOT COMMAND...: runs COMMAND in a throw-away copy of that root.
 inside() {
-    mkdir -p "$BUILDS/$1" "$CACHE/mnt"
+    local builds=$BUILDS/${1%-clean}
+    mkdir -p "$builds" "$CACHE/mnt"
     unshare --pid --fork --kill-child --mount --net --uts --ipc \
-        bash "$HARNESS/enter" "$CACHE" "$1" "$CHECKOUT" "$BUILDS/$1" "${@:2}"
+        bash "$HARNESS/enter" "$CACHE" "$1" "$CHECKOUT" "$builds" "${@:2}"
+}
+
+# need_database ROOT: makes the accounting database that this root's clusters start from.
+need_database() {
+    need_database_library "${1%-clean}"
+    locked "database-${1%-clean}" quietly inside "$1" test/harness/database
 }
 
 # prepare_cluster VERSION: makes all that a cluster of this version starts from.
 prepare_cluster() {
     need_root "$1" cluster
-    need_database_library "$1"
+    need_database "$1"
     need_conda || say "Going on without conda"
-    locked "database-$1" quietly inside "$1" test/harness/database
     inside "$1" test/harness/build cluster </dev/null
 }

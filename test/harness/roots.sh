@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The cached Debian roots, one for each Slurm version, and the conda installation that they share.
+# A root is named after its version. VERSION-clean is one with Slurm but no compiler, for installing packages.
 
 VERSIONS=(22.05 24.11 26.05)
 OLDEST=${VERSIONS[0]}
@@ -39,32 +40,41 @@ in_cached_root() {
         unshare --pid --fork --kill-child --root="$1" --mount-proc=/proc "${@:2}"
 }
 
-# missing_packages VERSION GROUP...: prints the packages of these groups that the root lacks.
+# missing_packages ROOT GROUP...: prints the packages of these groups that the root lacks.
 missing_packages() {
-    comm -23 <(awk -v groups=" ${*:2} " 'index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
-        "$HARNESS/packages" | sort -u) <(sort -u "$CACHE/roots/$1.installed" 2>/dev/null)
+    local IFS='|'
+    comm -23 <(sed -nE "s/^([a-z]+,)*(${*:2})(,[a-z]+)* //p" "$HARNESS/packages" | tr ' ' '\n' | sort -u) \
+        <(sort -u "$CACHE/roots/$1.installed" 2>/dev/null)
 }
 
 update_root() {
-    local root=$CACHE/roots/$1 missing
+    local root=$CACHE/roots/$1 version=${1%-clean} missing
     if [[ ! -e $root.installed ]]; then
-        say "Making a Debian ${SUITE[$1]} root for Slurm $1 in $root (once)"
-        locked host need_host_tools && bootstrap "$1" "$root" && : >"$root.installed" || return
+        say "Making a Debian ${SUITE[$version]} root for Slurm $version in $root (once)"
+        locked host need_host_tools && bootstrap "$version" "$root" && : >"$root.installed" || return
     fi
     mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]})) || return 0
-    say "Installing ${#missing[@]} packages in the root for Slurm $1 (once)"
+    say "Installing ${#missing[@]} packages in $root (once)"
     # The first two steps mend an interrupted run and package lists that have aged.
     quietly in_cached_root "$root" sh -c 'dpkg --configure -a; apt-get update
         apt-cache policy slurmctld | grep "Candidate: $0" || { echo "Debian has moved on from Slurm $0"; exit 1; }
-        apt-get install -fy "$@" && apt-get clean' "$1" "${missing[@]}" &&
+        apt-get install -fy "$@" && apt-get clean' "$version" "${missing[@]}" &&
         printf '%s\n' "${missing[@]}" >>"$root.installed"
 }
 
-# need_root VERSION GROUP...: makes the root, or adds the packages that it lacks.
+# need_root ROOT GROUP...: makes the root, or adds the packages that it lacks.
 need_root() {
     [[ $(missing_packages "$@") ]] || return 0
     locked "root-$1" update_root "$@"
+}
+
+# need_downloads ROOT PACKAGE...: fills apt's cache, so that a test can install these with no network.
+need_downloads() {
+    local root=$CACHE/roots/$1 stamp=$CACHE/roots/$1/var/cache/apt/archives/wanted
+    [[ $(cat "$stamp" 2>/dev/null) == "${*:2}" ]] && return
+    locked "root-$1" quietly in_cached_root "$root" sh -c 'apt-get update; apt-get install -dy "$@"' - "${@:2}"
+    echo "${*:2}" >"$stamp"
 }
 
 # With the libmariadb of Debian 13 and later, slurmdbd dies on "maximum allowed number of columns (=0)".

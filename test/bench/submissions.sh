@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# Submissions per second, and the time of a decision inside slurmctld, with no plugin, with job_submit/lua and with
+# rocs. Each run starts three fresh controllers side by side. One client sends short bursts to each in turn, so
+# that a slow moment of the machine falls on all three alike.
+
+KINDS=(none lua rocs)
+RUNS=10 BURSTS=30 JOBS=50
+TOOLS=/build/cluster/test/tools
+
+add_cluster() {
+    local folder=/etc/slurm/$1 plugins=stopwatch,$1,stopwatch own
+    own=$(dirname /usr/lib/*/slurm-wlm/job_submit_lua.so)
+    mkdir "$folder"
+    cp /etc/slurm/{gres,cgroup}.conf /src/test/bench/job_submit.lua "$folder/"
+    grep -vE '^(Include|ClusterName|StateSave|Slurmctld(Pid|Log)File)' /etc/slurm/slurm.conf >"$folder/slurm.conf"
+    cat >>"$folder/slurm.conf" <<END
+ClusterName=$1
+SlurmctldPort=$2
+StateSaveLocation=/tmp/$1
+SlurmctldPidFile=/tmp/$1/pid
+SlurmctldLogFile=/tmp/$1/log
+PluginDir=$own:$TOOLS
+JobSubmitPlugins=${plugins/none,/}
+END
+    sacctmgr -i add cluster "$1"
+    sacctmgr -i add account lab "Cluster=$1" QOS=normal,spot DefaultQOS=normal
+    sacctmgr -i add user researcher "Cluster=$1" Account=lab
+}
+
+burst() { SLURM_CONF=/etc/slurm/$1/slurm.conf as researcher "$TOOLS/rate" $JOBS </src/test/data/typical-job.sh; }
+
+# one_run: prints, for each kind, microseconds for a submission and for the median decision.
+one_run() {
+    local kind turn step
+    local -A spent=()
+    for kind in "${KINDS[@]}"; do
+        rm -rf "/tmp/$kind"
+        install -d -o slurm "/tmp/$kind"
+        SLURM_CONF=/etc/slurm/$kind/slurm.conf STOPWATCH_FILE=/tmp/$kind/stopwatch slurmctld -D -i 2>/dev/null &
+    done
+    for kind in "${KINDS[@]}"; do
+        wait_until burst "$kind"
+    done
+    for ((turn = 0; turn < BURSTS; turn++)); do
+        for step in 0 1 2; do
+            kind=${KINDS[(turn + step) % 3]}
+            spent[$kind]=$((${spent[$kind]-0} + $(burst "$kind")))
+        done
+    done
+    jobs -p | xargs kill -KILL
+    wait 2>/dev/null
+    for kind in "${KINDS[@]}"; do
+        sort -n "/tmp/$kind/stopwatch" | awk -v each="${spent[$kind]}" -v jobs=$((BURSTS * JOBS)) \
+            '{ time[NR] = $1 } END { printf "%f %f ", each / jobs, time[int(NR / 2)] / 1000 }'
+    done
+    echo
+}
+
+mapfile -t nodes < <(cluster_nodes)
+daemon_stop "${nodes[@]}" slurmctld
+for index in 0 1 2; do
+    add_cluster "${KINDS[index]}" $((6900 + index)) >/dev/null
+done
+for ((run = 0; run < RUNS; run++)); do
+    (one_run)
+done >/tmp/runs
+
+echo "$(slurmctld -V): $RUNS runs of $((BURSTS * JOBS)) held jobs for each plugin; medians, with the range of the runs"
+python3 - "${KINDS[@]}" <<'END'
+import statistics, sys
+
+runs = [[float(word) for word in line.split()] for line in open("/tmp/runs")]
+
+def spread(values, digits):
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+print(f"{'plugin':8}{'submissions/s':24}{'% of no plugin':26}{'decision, us':24}% of a submission")
+for index, kind in enumerate(sys.argv[1:]):
+    each, decision = 2 * index, 2 * index + 1
+    print(f"{kind:8}{spread([1e6 / run[each] for run in runs], 0):24}"
+          f"{spread([100 * run[0] / run[each] for run in runs], 1):26}"
+          f"{spread([run[decision] for run in runs], 1):24}"
+          f"{spread([100 * run[decision] / run[0] for run in runs], 2)}")
+END
