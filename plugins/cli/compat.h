@@ -71,17 +71,13 @@ static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpu
 
 /* The watch. */
 
-#if SLURM_SINCE(26, 5)
-static inline slurm_step_id_t watch_job_name(uint32_t id)
+static inline int compat_notify_job(uint32_t job_id, char *message)
 {
-    slurm_step_id_t name = SLURM_STEP_ID_INITIALIZER;
-    name.job_id = id;
-    return name;
-}
-#define watch_job_id(job) ((job)->step_id.job_id)
+#if SLURM_SINCE(26, 5)
+    return slurm_notify_job(compat_whole_job(job_id), message);
 #else
-#define watch_job_name(id) (id)
-#define watch_job_id(job) ((job)->job_id)
+    return slurm_notify_job(job_id, message);
 #endif
+}
 
 #endif

@@ -4,7 +4,7 @@
 #include "util/escape.h"
 #include "watch/journal.h"
 #include "watch/mail.h"
-#include "watch/words.h"
+#include "watch/sentences.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -70,14 +70,14 @@ static struct strings warning_lines(const struct round *round, const struct watc
         struct record_gpu gpu = job->record.gpus.items[i];
         if (job->gpus[i].verdict == WINDOW_WARN) {
             gpu.warning = warning_for(job, i);
-            list_push(arena, &lines, words_warning(arena, round->node, &gpu));
+            list_push(arena, &lines, sentence_warning(arena, round->node, &gpu));
         } else if (!window_is_warned(&job->gpus[i].window))
             continue;
         if (gpu.warning.cancel_at < earliest.cancel_at)
             earliest.cancel_at = gpu.warning.cancel_at > earliest.at ? gpu.warning.cancel_at : earliest.at;
     }
-    list_push(arena, &lines, WORDS_CAUSES);
-    list_push(arena, &lines, words_outlook(arena, &earliest));
+    list_push(arena, &lines, SENTENCE_CAUSES);
+    list_push(arena, &lines, sentence_outlook(arena, &earliest));
     const char *url = policy_settings(arena, round->policy, NULL)->help_url;
     list_push(arena, &lines,
               arena_printf(arena, "For the figures, run: rocs job %s%s%s", job->holder.label,
@@ -134,7 +134,7 @@ static enum answer record_and_cancel(const struct round *round, struct watched *
         return ANSWER_NO;
     int64_t deadline = round->now + (2 * round->interval_ms > FRESH_MS ? 2 * round->interval_ms : FRESH_MS);
     const char *words =
-        arena_printf(round->arena, PREFIX "%s", words_cancellation(round->arena, round->node, gpu));
+        arena_printf(round->arena, PREFIX "%s", sentence_cancellation(round->arena, round->node, gpu));
     if (clock_milliseconds() <= deadline && controller_notify(&job->holder, words, &error) < 0)
         log_failure(round, job, &error);
     if (clock_milliseconds() > deadline)

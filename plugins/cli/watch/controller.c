@@ -107,7 +107,7 @@ static const char *user_name(struct arena *arena, const job_info_t *job, const s
 
 static struct holder describe(struct arena *arena, const job_info_t *job, const struct holder *before)
 {
-    uint32_t id = watch_job_id(job);
+    uint32_t id = compat_job_id(job);
     uint32_t leader = job->het_job_id ? job->het_job_id : id;
     bool task = job->array_task_id != NO_VAL;
     uint32_t passing = JOB_CONFIGURING | JOB_COMPLETING | JOB_RESIZING | JOB_STOPPED;
@@ -138,11 +138,11 @@ enum answer controller_holder(struct arena *arena, const char *node, uint32_t id
                               struct holder *holder, struct error *error)
 {
     job_info_msg_t *reply = NULL;
-    if (slurm_load_job(&reply, watch_job_name(id), SHOW) != SLURM_SUCCESS)
+    if (compat_load_job(&reply, id, SHOW) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID ? ANSWER_NO : failed(error, "reach the controller");
     enum answer answer = ANSWER_NO;
     for (uint32_t i = 0; reply && i < reply->record_count; i++)
-        if (watch_job_id(&reply->job_array[i]) == id) {
+        if (compat_job_id(&reply->job_array[i]) == id) {
             *holder = describe(arena, &reply->job_array[i], before);
             answer = find_gpus(arena, &reply->job_array[i], node, before, holder, error);
         }
@@ -158,7 +158,7 @@ static int print_holders(void *node, int output)
     size_t node_count;
     for (uint32_t i = 0; i < reply->record_count; i++)
         if (holds_gres_on(&reply->job_array[i], node, &node_count))
-            dprintf(output, "%" PRIu32 "\n", watch_job_id(&reply->job_array[i]));
+            dprintf(output, "%" PRIu32 "\n", compat_job_id(&reply->job_array[i]));
     return 0;
 }
 
@@ -184,8 +184,7 @@ int controller_search(struct arena *arena, const char *node, struct job_ids *ids
 int controller_notify(const struct holder *holder, const char *message, struct error *error)
 {
     /* ESLURM_DISABLED: nobody listens, as after `salloc --no-shell`. */
-    if (slurm_notify_job(watch_job_name(holder->leader), arena_strdup(error->arena, message)) ==
-            SLURM_SUCCESS ||
+    if (compat_notify_job(holder->leader, arena_strdup(error->arena, message)) == SLURM_SUCCESS ||
         errno == ESLURM_DISABLED)
         return 0;
     return failed(error, "write to the job's output");

@@ -4,7 +4,8 @@
 #include "output.h"
 #include "util/duration.h"
 #include "util/escape.h"
-#include "watch/words.h"
+#include "watch/sentences.h"
+#include "words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,9 +41,9 @@ static json_t *warning_json(struct arena *arena, const struct watch_record *reco
                             const struct record_gpu *gpu)
 {
     const struct record_event *warning = &gpu->warning;
-    const char *message = words_warning(arena, record->node, gpu);
+    const char *message = sentence_warning(arena, record->node, gpu);
     if (!warning->lifted_at && !gpu->cancellation.at)
-        message = arena_printf(arena, "%s %s", message, words_outlook(arena, warning));
+        message = arena_printf(arena, "%s %s", message, sentence_outlook(arena, warning));
     json_t *object = event_json(arena, record, gpu, warning, message);
     json_object_set_new(object, "cancel_time", json_time(warning->cancel_at));
     json_object_set_new(object, "lifted_time", json_time(warning->lifted_at));
@@ -58,7 +59,7 @@ static void add_record(struct arena *arena, json_t *report, const struct watch_r
         if (gpu->cancellation.at)
             json_object_set_new(report, "cancellation",
                                 event_json(arena, record, gpu, &gpu->cancellation,
-                                           words_cancellation(arena, record->node, gpu)));
+                                           sentence_cancellation(arena, record->node, gpu)));
     }
 }
 
@@ -187,7 +188,7 @@ void watch_report_print(FILE *stream, struct arena *arena, const json_t *report)
                 escape_text(arena, text_at(warning, "message")));
     }
     if (json_array_size(warnings))
-        fputs("  " WORDS_CAUSES "\n", stream);
+        fputs("  " SENTENCE_CAUSES "\n", stream);
 }
 
 const char *watch_report_cancellation(struct arena *arena, const json_t *report)

@@ -1,4 +1,4 @@
-#include "watch/words.h"
+#include "watch/sentences.h"
 
 #include "util/duration.h"
 #include "util/escape.h"
@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-const char *words_time(struct arena *arena, int64_t when)
+/* With the zone, as a mail may be read in another. */
+static const char *exact_time(struct arena *arena, int64_t when)
 {
     time_t moment = (time_t)when;
     struct tm parts;
@@ -28,7 +29,7 @@ static const char *about(struct arena *arena, int64_t seconds)
     return duration_words(arena, seconds < 600 ? seconds : seconds - seconds % 60);
 }
 
-const char *words_warning(struct arena *arena, const char *node, const struct record_gpu *gpu)
+const char *sentence_warning(struct arena *arena, const char *node, const struct record_gpu *gpu)
 {
     const struct record_event *warning = &gpu->warning;
     return arena_printf(arena, "%s averaged %" PRId64 "%% over %s; the minimum is %" PRId64 "%%.",
@@ -36,16 +37,16 @@ const char *words_warning(struct arena *arena, const char *node, const struct re
                         warning->min_percent);
 }
 
-const char *words_outlook(struct arena *arena, const struct record_event *warning)
+const char *sentence_outlook(struct arena *arena, const struct record_event *warning)
 {
     if (!warning->cancel_at)
         return "The job will not be cancelled for this, but others may be waiting for the GPU.";
     return arena_printf(arena, "If that goes on, the job will be cancelled at %s, %s after this warning.",
-                        words_time(arena, warning->cancel_at),
+                        exact_time(arena, warning->cancel_at),
                         about(arena, warning->cancel_at - warning->at));
 }
 
-const char *words_cancellation(struct arena *arena, const char *node, const struct record_gpu *gpu)
+const char *sentence_cancellation(struct arena *arena, const char *node, const struct record_gpu *gpu)
 {
     const struct record_event *event = &gpu->cancellation;
     return arena_printf(arena,
