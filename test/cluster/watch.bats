@@ -1,0 +1,320 @@
+#!/usr/bin/env bats
+# rocs watch on real daemons, with the stand-in driver and windows of seconds.
+# setup_file plays every case at once, each on a node named after it. The tests look at what came of them.
+
+load helpers
+load watch
+
+ONE='Name=gpu Type=v100 File=/dev/nvidia0'
+FOUR='Name=gpu Type=v100 File=/dev/nvidia[0-3]'
+IDLE='minor=0 percent=0'
+SINGLE_NODES=(recovers suspends requeues reused restarts stalls jumps edited down audit off nofolder)
+# shellcheck disable=SC2016
+ODD_NAME=$'-x $(touch /tmp/ran)\nBcc: nobody\e[2J'
+
+add_nodes() {
+    local node
+    cluster_configure
+    sed -i -e 's/^GresTypes=gpu/&,shard/' -e '/^NodeName=mcnode/d' \
+        -e '/^PartitionName/d' /etc/slurm/slurm.conf
+    for node in "${SINGLE_NODES[@]}"; do
+        watch_node "$node" gpu:v100:1 "$ONE"
+        driver "$node" "$IDLE"
+    done
+    for node in half modes faults array left right; do
+        watch_node "$node" gpu:v100:4 "$FOUR"
+    done
+    watch_node mixed gpu:v100:1,gpu:a100:1 'Name=gpu Type=a100 File=/dev/nvidia0' 'Name=gpu Type=v100 File=/dev/nvidia1'
+    watch_node shards gpu:v100:1,shard:4 "$ONE" 'Name=shard Count=4'
+    slurm_conf 'PartitionName=mc Nodes=ALL Default=YES State=UP'
+
+    # These drivers list their GPUs in another order than Slurm does.
+    driver half 'minor=3 percent=90' 'minor=2 percent=3' 'minor=1 percent=90' 'minor=0 percent=80 memory=9000'
+    driver mixed 'minor=1 percent=0' 'minor=0 percent=90'
+    driver modes minor={0..3}
+    driver faults 'minor=0 state=mig' 'minor=1 state=error' 'minor=2 state=lost' minor=3
+    driver array 'minor=0 percent=90' minor={1..3}
+    driver left 'minor=0 percent=90' 'minor=1 percent=0' minor={2,3}' percent=90'
+    driver right 'minor=0 percent=0' minor={1..3}' percent=90'
+    driver shards "$IDLE"
+    driver down driver=down
+}
+
+add_policies() {
+    watch_policy modes '.overrides = [{when: {users: ["guest"]}, watch: {mode: "off"}},
+        {when: {users: ["steward"]}, watch: {mode: "audit"}}, {when: {qos: ["spot"]}, watch: {mode: "warn"}}]'
+    watch_policy audit '.mode = "audit"'
+    watch_policy off '.mode = "off"'
+    watch_policy nofolder 'del(.watch.dir)'
+    watch_policy edited '.watch.mode = "warn"'
+}
+
+# job NAME USER NODE GPUS [SBATCH-ARG...]: submits a job that sleeps, and keeps its id under NAME.
+job() {
+    submit "$2" -t 60 -w "$3" --gres="$4" -o "/tmp/out-$1" "${@:5}" --wrap 'exec sleep 3600' >"$BATS_FILE_TMPDIR/$1"
+}
+
+id_of() { cat "$BATS_FILE_TMPDIR/$1"; }
+
+all_running() { ! squeue -h -t pending -o %r | grep -v Dependency; }
+
+add_jobs() {
+    local node
+    for node in "${SINGLE_NODES[@]}"; do
+        job "$node" researcher "$node" gpu:v100:1
+    done
+    job successor researcher reused gpu:v100:1 -d "afterany:$(id_of reused)"
+    job busy researcher half gpu:v100:1
+    job filler researcher left gpu:v100:1
+    job exempt guest modes gpu:v100:1
+    job audited steward modes gpu:v100:1
+    job warned spotter modes gpu:v100:1
+    job faulty researcher faults gpu:v100:3
+    job v100 researcher mixed gpu:v100:1
+    job a100 researcher mixed gpu:a100:1
+    job shard researcher shards shard:1
+    job array researcher array gpu:v100:1 --array=0-2
+    wait_until all_running
+    job half researcher half gpu:v100:2 -J "$ODD_NAME" --mail-user=-oops
+    job wide researcher left,right gpu:v100:1 -N2 --mail-user=lab@example.org
+    as researcher salloc --no-shell -t 60 -w modes --gres=gpu:v100:1 2>&1 | grep -oP 'Granted job allocation \K\d+' \
+        >"$BATS_FILE_TMPDIR/salloc"
+    wait_until all_running
+}
+
+# after_warning NODE COMMAND...: runs COMMAND in the background, as soon as the node has warned its job.
+after_warning() {
+    (wait_until logged "$1" event=warn && "${@:2}") >>"$LOGS/actors.log" 2>&1 3>&- &
+}
+
+past_the_deadline() { sleep 6; }
+
+suspend_job() {
+    scontrol suspend "$(id_of suspends)" && past_the_deadline && scontrol resume "$(id_of suspends)"
+}
+
+is_pending() { [[ $(job_state "$1") == PENDING ]]; }
+
+requeue_job() {
+    scontrol requeue "$(id_of requeues)" && wait_until is_pending "$(id_of requeues)" && sleep 2 &&
+        scontrol update "JobId=$(id_of requeues)" StartTime=now
+}
+
+restart_watch() { daemon_stop watch-restarts && watch_start restarts; }
+
+stall_watch() {
+    kill -STOP "$(daemon_pid watch-stalls)" && past_the_deadline && kill -CONT "$(daemon_pid watch-stalls)"
+}
+
+set_clock() { echo "$1" >/tmp/clock.new && mv /tmp/clock.new /tmp/clock; }
+
+setup_file() {
+    local node
+    add_nodes
+    cluster_start off
+    sacctmgr -i modify qos normal set MaxTRESPerUser=gres/gpu:v100=-1
+    add_policies
+    add_jobs
+    set_clock +0
+    watch_start jumps LD_PRELOAD="$(echo /usr/lib/*/faketime/libfaketime.so.1)" FAKETIME_TIMESTAMP_FILE=/tmp/clock \
+        FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 ASAN_OPTIONS=verify_asan_link_order=0
+    for node in $(cluster_nodes); do
+        [[ $node == jumps ]] || watch_start "$node"
+    done
+    after_warning recovers driver recovers 'minor=0 percent=60'
+    after_warning suspends suspend_job
+    after_warning requeues requeue_job
+    after_warning reused scancel "$(id_of reused)"
+    after_warning restarts restart_watch
+    after_warning stalls stall_watch
+    after_warning jumps set_clock +3d
+    after_warning edited watch_policy edited
+}
+
+teardown() {
+    [[ ${BATS_TEST_COMPLETED-} ]] || tail -n 20 "$LOGS"/{actors,watch-*}.log
+}
+
+# cancelled NAME [NODE]: waits until the watch of the node has cancelled the job.
+cancelled() {
+    wait_until logged "${2:-$1}" "event=cancel job=$(id_of "$1") "
+    wait_for_state "$(id_of "$1")" CANCELLED
+}
+
+has_samples() { (($(samples "$1" "$2") >= $3)); }
+
+# survives NAME [NODE]: the job has been sampled for well over cancel_after, and runs.
+survives() {
+    wait_until has_samples "${2:-$1}" "$(id_of "$1")" 12
+    assert_equal "$(job_state "$(id_of "$1")")" RUNNING
+}
+
+# untouched NAME: the job runs, and its user has heard nothing.
+untouched() {
+    assert_equal "$(job_state "$(id_of "$1")")" RUNNING
+    assert_equal "$(cat "/tmp/out-$1")" ''
+    assert_equal "$(mails_about "$1")" 0
+}
+
+mails_about() { mails | grep -cE "^-s Slurm Job_id=$(id_of "$1")[ _]" || true; }
+
+# warned_afresh NAME: the job is cancelled in the end, but only after a second warning.
+warned_afresh() {
+    cancelled "$1"
+    assert_regex "$(events "$1" "$(id_of "$1")")" 'warn.* warn cancel'
+    assert_equal "$(mails_about "$1")" 1
+}
+
+@test "a job with one idle GPU of two is warned, then cancelled" {
+    cancelled half
+    run cat /tmp/out-half
+    assert_output --partial 'rocs: [watch] GPU 2 on half (/dev/nvidia2) averaged 3% over 2 seconds; the minimum is 15%.'
+    assert_output --partial 'a CPU-bound data loader'
+    assert_output --regexp 'the job will be cancelled at 20.*, 5 seconds after this warning'
+    refute_output --partial 'GPU 1'
+    run jq -e '.gpus[1] | .cancellation.idle_seconds >= 7 and .cancellation.at >= .warning.cancel_at - 1' \
+        "$RECORDS/job-$(id_of half)/half.0.json"
+    assert_success
+}
+
+@test "the user's text stays text in the mail" {
+    cancelled half
+    assert_equal "$(mails_about half)" 1
+    run mails
+    # shellcheck disable=SC2016
+    assert_line "-s Slurm Job_id=$(id_of half)"' Name=-x $(touch /tmp/ran)\x0aBcc: nobody\x1b[2J has an idle GPU researcher'
+    assert_output --partial 'GPU 2 on half (/dev/nvidia2) averaged 3%'
+    assert [ ! -e /tmp/ran ]
+}
+
+@test "a busy job survives" {
+    survives busy half
+    untouched busy
+}
+
+@test "a job that recovers survives" {
+    survives recovers
+    assert_regex "$(events recovers "$(id_of recovers)")" 'warn reset$'
+}
+
+@test "GPUs are told apart by device file, whatever the order of gres.conf and the driver" {
+    cancelled v100 mixed
+    survives a100 mixed
+    untouched a100
+}
+
+@test "an allocation that runs nothing is watched" {
+    cancelled salloc modes
+}
+
+@test "every node of a job is watched for its own GPUs, and one mail goes out" {
+    wait_for_state "$(id_of wide)" CANCELLED
+    assert logged left "event=start job=$(id_of wide) .* gpus=1$"
+    assert logged right "event=start job=$(id_of wide) .* gpus=0$"
+    run cat /tmp/out-wide
+    assert_output --partial 'GPU 1 on left'
+    assert_output --partial 'GPU 0 on right'
+    assert_equal "$(mails_about wide)" 1
+    assert_regex "$(mails)" 'has an idle GPU lab@example.org'
+    untouched filler
+}
+
+@test "idle tasks of an array are cancelled singly, with one mail" {
+    wait_for_state "$(id_of array)_1" CANCELLED
+    wait_for_state "$(id_of array)_2" CANCELLED
+    assert_equal "$(job_state "$(id_of array)_0")" RUNNING
+    assert_equal "$(mails_about array)" 1
+}
+
+@test "overrides exempt a job, audit it, or stop at the warning" {
+    wait_until logged modes "event=would-cancel job=$(id_of audited) "
+    wait_until logged modes "event=would-cancel job=$(id_of warned) "
+    untouched exempt
+    assert [ ! -e "$RECORDS/job-$(id_of exempt)" ]
+    untouched audited
+    survives warned modes
+    assert grep -q 'The job will not be cancelled' /tmp/out-warned
+}
+
+@test "under the policy's audit and off, and with no folder, nobody hears a thing" {
+    wait_until logged audit event=would-cancel
+    wait_until logged nofolder event=would-cancel
+    untouched audit
+    untouched off
+    untouched nofolder
+    assert logged nofolder 'watch.dir is not set; only logging'
+    refute logged off event=
+}
+
+@test "MIG, driver errors, lost GPUs and shards are never idle" {
+    survives busy half
+    assert logged faults 'gpu=0 reason="it is in MIG mode"'
+    assert logged faults 'gpu=1 reason="the driver gives no figure for it"'
+    assert logged faults 'gpu=2 reason="the driver does not list it"'
+    untouched faulty
+    assert_equal "$(logged down 'Driver Not Loaded' | wc -l)" 1
+    untouched down
+    refute logged shards event=
+    untouched shard
+}
+
+@test "a jump of the clock is no idle time" {
+    cancelled jumps
+    run jq -e '.gpus[0].cancellation | .idle_seconds < 100 and .at > now + 86400' "$RECORDS/job-$(id_of jumps)/jumps.0.json"
+    assert_success
+    assert [ "$(samples jumps "$(id_of jumps)")" -ge 5 ]
+}
+
+@test "the next job on a GPU starts with a clean slate" {
+    cancelled successor reused
+    refute logged reused "event=cancel job=$(id_of reused) "
+    assert_regex "$(events reused "$(id_of successor)")" '^start warn.* cancel'
+    assert [ "$(sacct -nXPj "$(id_of successor)" -o ElapsedRaw)" -ge 7 ]
+}
+
+@test "a warning that named no deadline does not count once the mode is cancel" { warned_afresh edited; }
+
+@test "a restart of the service starts the clock again" { warned_afresh restarts; }
+
+@test "a requeue starts the clock again" {
+    warned_afresh requeues
+    assert [ -e "$RECORDS/job-$(id_of requeues)/requeues.1.json" ]
+}
+
+@test "a suspension starts the clock again" { warned_afresh suspends; }
+
+@test "missing samples start the clock again" { warned_afresh stalls; }
+
+requests() { sdiag | awk -v type="$1" '$1 == type { sub(/.*count:/, ""); total = $1 } END { print total + 0 }'; }
+
+@test "a round costs the controller one small request, and the service never holds the driver" {
+    local node first
+    for node in $(cluster_nodes); do
+        [[ $node == recovers ]] || kill "$(daemon_pid "watch-$node")"
+    done
+    sdiag --reset
+    first=$(samples recovers "$(id_of recovers)")
+    wait_until has_samples recovers "$(id_of recovers)" $((first + 3))
+    assert_equal "$(requests REQUEST_JOB_INFO)" 0
+    assert [ "$(requests REQUEST_JOB_INFO_SINGLE)" -lt "$(requests REQUEST_NODE_INFO_SINGLE)" ]
+    refute grep nvidia "/proc/$(daemon_pid watch-recovers)/maps"
+}
+
+@test "the service rides out the controller's absence" {
+    daemon_stop watch-recovers slurmctld
+    sed 's/^MessageTimeout=.*/MessageTimeout=1/' /etc/slurm/slurm.conf >/etc/watch/recovers/impatient.conf
+    watch_start recovers SLURM_CONF=/etc/watch/recovers/impatient.conf
+    wait_until logged recovers 'cannot reach the controller'
+    local first
+    first=$(samples recovers "$(id_of recovers)")
+    daemon_start slurmctld
+    wait_until has_samples recovers "$(id_of recovers)" $((first + 1))
+    assert logged recovers 'the controller answers again'
+}
+
+@test "a wrong user or node gets one clear line" {
+    run -2 as researcher rocs watch
+    assert_output 'rocs: the watch must run as SlurmUser (slurm) or root'
+    SLURMD_NODENAME=nowhere run -2 rocs watch
+    assert_line 'rocs: Slurm has no node "nowhere"; set SLURMD_NODENAME to this node'"'"'s name'
+}
