@@ -11,6 +11,7 @@ struct directive {
     bool late;          /* after the first command, where sbatch no longer looks */
     const char *text;   /* what follows "#SBATCH", within the script: no NUL ends it */
     size_t length;
+    size_t indent; /* of the text, in its line */
 };
 
 /* `struct directive_reader reader = {.next = script};` */

@@ -13,7 +13,7 @@ const struct command *const commands[] = {
     &gpus_command,
     &nodes_command,
 
-    /* check: &doctor_command, */
+    &doctor_command,
 
     &watch_command,
 

@@ -67,6 +67,16 @@ static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpu
 
 /* The doctor. */
 
+static inline const char *compat_preempt_parameters(const slurm_conf_t *conf)
+{
+#if SLURM_SINCE(23, 2)
+    return conf->preempt_params;
+#else
+    (void)conf;
+    return NULL;
+#endif
+}
+
 /* (end of the doctor) */
 
 /* The watch. */

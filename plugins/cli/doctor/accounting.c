@@ -1,0 +1,158 @@
+/* Whether Slurm holds users to the policy's caps. The plugin refuses only a job that is over a cap by itself.
+ */
+#include "doctor/doctor.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+bool policy_needs_accounting(const struct doctor *doctor)
+{
+    list_each(qos, &doctor->settings->qos)
+        if (qos->preemptible || qos->max_gpus.count)
+            return true;
+    return false;
+}
+
+void check_database(struct doctor *doctor)
+{
+    struct error error = {.arena = doctor->arena};
+    doctor->database = database_open(&error);
+    if (doctor->database && database_associations(doctor->database, NULL, &doctor->associations, &error) == 0)
+        return;
+    bool absent = !doctor->database && errno == ENOTSUP;
+    database_close(doctor->database);
+    doctor->database = NULL;
+    if (!absent) {
+        diagnose(doctor, LEVEL_UNCHECKED, "%s", error.text);
+    } else if (doctor->policy && policy_needs_accounting(doctor)) {
+        diagnose(doctor, LEVEL_FAULT,
+                 "%s, so there is no QoS: nothing adds up a user's GPUs, and no job is preemptible",
+                 error.text);
+        remedy_advise(doctor,
+                      "Set up slurmdbd, and AccountingStorageType=accounting_storage/slurmdbd. To do "
+                      "without, set each QoS under \"qos\" in %s to null.",
+                      doctor->policy_path);
+    } else {
+        diagnose(doctor, LEVEL_NOTE, "%s", error.text);
+    }
+}
+
+static bool keeps_accounts(const struct doctor *doctor)
+{
+    const char *type = conf_value(&doctor->conf, "AccountingStorageType");
+    return type && string_ends_with(type, "slurmdbd");
+}
+
+void check_accounting_tres(struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    if (!keeps_accounts(doctor) || !doctor->site->gpu_types.count)
+        return;
+    struct strings wanted = {0};
+    list_push(arena, &wanted, "gres/gpu");
+    list_each(type, &doctor->site->gpu_types)
+        list_push(arena, &wanted, arena_printf(arena, "gres/gpu:%s", *type));
+
+    struct strings listed = doctor_words(doctor, "AccountingStorageTRES");
+    struct strings missing = {0};
+    list_each(name, &wanted)
+        if (!strings_find_nocase(&listed, *name) && !strings_find_nocase(&missing, *name))
+            list_push(arena, &missing, *name);
+    if (!missing.count)
+        return;
+    diagnose(doctor, LEVEL_FAULT, "AccountingStorageTRES lacks %s, so Slurm cannot count or cap them",
+             strings_join(arena, &missing, ", "));
+    remedy_extend(doctor, "AccountingStorageTRES", strings_join(arena, &missing, ","));
+    remedy_restart(doctor);
+}
+
+void check_accounting_enforce(struct doctor *doctor)
+{
+    struct strings words = doctor_words(doctor, "AccountingStorageEnforce");
+    if (!keeps_accounts(doctor) || !policy_needs_accounting(doctor) || strings_find_nocase(&words, "all"))
+        return;
+    struct strings missing = {0};
+    if (!strings_find_nocase(&words, "limits") && !strings_find_nocase(&words, "safe") &&
+        !strings_contain(&words, "2"))
+        list_push(doctor->arena, &missing, "limits");
+    if (!strings_find_nocase(&words, "qos"))
+        list_push(doctor->arena, &missing, "qos");
+    if (!missing.count)
+        return;
+    diagnose(doctor, LEVEL_FAULT, "AccountingStorageEnforce lacks %s, so users are not held to the caps",
+             strings_join(doctor->arena, &missing, " and "));
+    if (!words.count)
+        remedy_advise(
+            doctor, "First give every user an account with sacctmgr: Slurm will refuse those who have none.");
+    remedy_extend(doctor, "AccountingStorageEnforce", strings_join(doctor->arena, &missing, ","));
+    remedy_restart(doctor);
+}
+
+static int64_t policy_cap(const struct settings *settings, const char *qos, const char *type)
+{
+    uint32_t cap = settings_gpu_cap(settings, qos, type);
+    return cap == NO_CAP ? TRES_UNKNOWN : (int64_t)cap;
+}
+
+static const char *cap_words(struct arena *arena, int64_t cap)
+{
+    return cap == TRES_UNKNOWN ? "no cap" : arena_printf(arena, "a cap of %" PRId64, cap);
+}
+
+static void compare_caps(struct doctor *doctor, const char *name, const struct qos_record *record)
+{
+    struct arena *arena = doctor->arena;
+    struct text differences = {.arena = arena};
+    struct text limits = {.arena = arena};
+    list_each(type, &doctor->site->gpu_types) {
+        int64_t wanted = policy_cap(doctor->settings, name, *type);
+        int64_t held = tres_gpus(&record->max_per_user, *type);
+        if (wanted == held)
+            continue;
+        text_join(&differences, "; ",
+                  arena_printf(arena, "%s has %s in Slurm and %s in the policy", *type,
+                               cap_words(arena, held), cap_words(arena, wanted)));
+        /* To sacctmgr, too, -1 is "none". */
+        text_join(&limits, ",", arena_printf(arena, "gres/gpu:%s=%" PRId64, *type, wanted));
+    }
+    if (!limits.length)
+        return;
+    bool named = settings_qos(doctor->settings, name) != NULL;
+    diagnose(doctor, named ? LEVEL_FAULT : LEVEL_NOTE, "under QoS %s, %s", name, text_string(&differences));
+    if (named)
+        remedy_modify_qos(doctor, name, arena_printf(arena, "MaxTRESPerUser=%s", text_string(&limits)));
+    else
+        remedy_advise(doctor,
+                      "Add the QoS to %s, so that a job over its caps is refused and does not wait for ever.",
+                      doctor->policy_path);
+}
+
+/* An override can lower a cap, since the plugin refuses the job. It cannot raise Slurm's. */
+static void check_raised_caps(struct doctor *doctor, const struct settings *raised)
+{
+    list_each(qos, &doctor->settings->qos) {
+        list_each(cap, &qos->max_gpus) {
+            if (settings_gpu_cap(raised, qos->name, cap->type) <= cap->count)
+                continue;
+            diagnose(doctor, LEVEL_NOTE,
+                     "an override raises the %s cap of QoS %s, but Slurm holds all its users to %u",
+                     cap->type, qos->name, cap->count);
+            remedy_advise(doctor, "Give those users a QoS of their own.");
+        }
+    }
+}
+
+void check_qos_caps(struct doctor *doctor)
+{
+    list_each(qos, &doctor->settings->qos) {
+        const struct qos_record *record = doctor_qos(doctor, qos->name);
+        if (record)
+            compare_caps(doctor, qos->name, record);
+    }
+    list_each(record, &doctor->database->qos)
+        if (!settings_qos(doctor->settings, record->name))
+            compare_caps(doctor, record->name, record);
+    struct override_views overrides = policy_overrides(doctor->arena, doctor->policy);
+    list_each(override, &overrides)
+        check_raised_caps(doctor, override->settings);
+}
