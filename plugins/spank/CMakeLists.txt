@@ -1,0 +1,1 @@
+rocs_plugin(spank_rocs spank)

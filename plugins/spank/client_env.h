@@ -1,0 +1,13 @@
+/* --rocs-env in a client, where a mistake can still be refused and a relative path still means something. */
+#ifndef ROCS_SPANK_CLIENT_ENV_H
+#define ROCS_SPANK_CLIENT_ENV_H
+
+#include "util/arena.h"
+
+#include <slurm/spank.h>
+
+/* Notes the env for this job or step. `typed` is what this command was told, or NULL. If there is no such
+ * env, says so and exits 1. */
+void client_env_take(spank_t spank, struct arena *arena, const char *typed);
+
+#endif

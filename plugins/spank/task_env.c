@@ -1,0 +1,57 @@
+/* --rocs-env and the conda profile, in a task. */
+#include "env/activate.h"
+#include "notes.h"
+#include "options.h"
+#include "say.h"
+#include "shell.h"
+#include "task.h"
+
+static bool activate(struct task *task, const struct conda_tools *tools, const char *wanted)
+{
+    struct vars *vars = &task->vars;
+    struct error error = {.arena = vars->arena};
+    struct strings remarks = {0};
+    struct python_env env;
+    const char *folder = vars_filled(vars, "SLURM_SUBMIT_DIR");
+    int result = env_locate(vars, tools, folder ? folder : "/", wanted, &env, &error);
+    /* The caller's PATH, in the caller's order, is the step's. */
+    bool inherited = result == 0 && vars_get(vars, NOTE_VARIABLE(NOTE_ENV_INHERITED)) &&
+                     vars_get(vars, ENV_ACTIVE_VARIABLE) && string_equal(env_in_use(vars), wanted);
+    if (result == 0 && !inherited)
+        result = env_activate(vars, &env, tools->base, &remarks, &error);
+
+    for (size_t i = 0; i < remarks.count && (task->first_on_node || result < 0); i++)
+        say(TOPIC_ENV, "%s", remarks.items[i]);
+    if (result < 0) {
+        const char *node = vars_get(vars, "SLURMD_NODENAME");
+        say(TOPIC_ENV, "the task cannot have its env on %s: %s", node ? node : "this node", error.text);
+        return false;
+    }
+    task->prefix = env.prefix;
+    vars_set(vars, NOTE_VARIABLE(NOTE_ENV), env.prefix);
+    return true;
+}
+
+bool task_enter_env(struct task *task)
+{
+    struct vars *vars = &task->vars;
+    const char *wanted = vars_filled(vars, NOTE_VARIABLE(NOTE_ENV));
+    if (string_equal_nocase(wanted, ENV_NONE))
+        wanted = NULL;
+    bool profile = task->settings->mode == POLICY_ENFORCE && task->settings->conda.profile;
+    struct conda_tools tools = {0};
+    if (wanted || profile)
+        tools = conda_tools_find(vars, shell_known_tools(vars), &task->settings->conda.base);
+
+    if (wanted && !activate(task, &tools, wanted))
+        return false;
+    const char *active = vars_filled(vars, ENV_ACTIVE_VARIABLE);
+    if (!wanted && active && vars_get(vars, NOTE_VARIABLE(NOTE_ENV))) {
+        struct strings remarks = {0};
+        env_deactivate(vars, active, &remarks);
+        for (size_t i = 0; i < remarks.count && task->first_on_node; i++)
+            say(TOPIC_ENV, "%s", remarks.items[i]);
+    }
+    shell_arrange(vars, profile ? &tools : NULL, task->terminal);
+    return true;
+}
