@@ -4,6 +4,7 @@
  * most of slurmstepd's hooks drain the node on one. A client or a task that must stop says why and exits. */
 #include "client.h"
 #include "options.h"
+#include "requeue.h"
 #include "task.h"
 
 #pragma GCC visibility push(default)
@@ -39,5 +40,11 @@ EXPORTED int slurm_spank_init_post_opt(spank_t spank, UNUSED int count, UNUSED c
 EXPORTED int slurm_spank_task_init(spank_t spank, UNUSED int count, UNUSED char **arguments)
 {
     task_start(spank);
+    return ESPANK_SUCCESS;
+}
+
+EXPORTED int slurm_spank_task_exit(spank_t spank, UNUSED int count, UNUSED char **arguments)
+{
+    requeue_if_preempted(spank);
     return ESPANK_SUCCESS;
 }

@@ -111,6 +111,8 @@ static struct holder describe(struct arena *arena, const job_info_t *job, const 
     uint32_t leader = job->het_job_id ? job->het_job_id : id;
     bool task = job->array_task_id != NO_VAL;
     uint32_t passing = JOB_CONFIGURING | JOB_COMPLETING | JOB_RESIZING | JOB_STOPPED;
+    /* A job that was preempted by suspension keeps that time after it resumes. */
+    bool in_grace = job->preempt_time && job->preempt_time >= job->suspend_time;
     return (struct holder){
         .id = id,
         .run = job->restart_cnt,
@@ -123,7 +125,7 @@ static struct holder describe(struct arena *arena, const job_info_t *job, const 
         .started = job->start_time,
         .suspended = job->suspend_time,
         .working = (job->job_state & JOB_STATE_BASE) == JOB_RUNNING && !(job->job_state & passing) &&
-                   job->state_reason != WAIT_PROLOG && !job->preempt_time,
+                   job->state_reason != WAIT_PROLOG && !in_grace,
         .name = arena_strdup(arena, job->name),
         .mail_user = arena_strdup(arena, job->mail_user),
         .subject = {.user = user_name(arena, job, before),
