@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#define PASSWD_BYTES 65536
 #define PERIOD_NANOSECONDS 500000000L
 
 /* What the file looked like. Its bytes count too, since two edits can share a time stamp. */
@@ -20,6 +22,12 @@ struct sighting {
     bool missing;
 };
 
+struct user {
+    uid_t id;
+    const char *name;
+};
+struct users LIST_OF(struct user);
+
 struct policy_store {
     struct arena arena;
     const char *path;
@@ -27,9 +35,10 @@ struct policy_store {
     policy_logger *log;
     struct sighting seen;
 
-    pthread_rwlock_t lock; /* guards these two */
+    pthread_rwlock_t lock; /* guards these three */
     struct arena policy_arena;
     const struct policy *policy;
+    struct users users;
 
     bool following;
     pthread_t thread;
@@ -59,13 +68,33 @@ static bool same(const struct sighting *a, const struct sighting *b)
            a->file.length == b->file.length && memcmp(a->file.bytes, b->file.bytes, a->file.length) == 0;
 }
 
+static struct users look_up_users(struct arena *arena, const struct policy *policy)
+{
+    struct users users = {0};
+    struct arena scratch = {0};
+    char *buffer = arena_alloc(&scratch, PASSWD_BYTES, 1);
+    struct override_views overrides = policy_overrides(&scratch, policy);
+    list_each(override, &overrides) {
+        list_each(name, &override->users) {
+            struct passwd entry;
+            struct passwd *found;
+            if (getpwnam_r(*name, &entry, buffer, PASSWD_BYTES, &found) == 0 && found)
+                list_push(arena, &users, (struct user){found->pw_uid, *name});
+        }
+    }
+    arena_release(&scratch);
+    return users;
+}
+
 /* Takes over the arena that holds `policy`. */
 static void install(struct policy_store *store, struct arena *arena, const struct policy *policy)
 {
+    struct users users = look_up_users(arena, policy);
     struct arena old = store->policy_arena;
     pthread_rwlock_wrlock(&store->lock);
     store->policy_arena = *arena;
     store->policy = policy;
+    store->users = users;
     pthread_rwlock_unlock(&store->lock);
     *arena = (struct arena){0};
     arena_release(&old);
@@ -212,4 +241,12 @@ const struct policy *policy_store_hold(struct policy_store *store)
 void policy_store_release(struct policy_store *store)
 {
     pthread_rwlock_unlock(&store->lock);
+}
+
+const char *policy_store_user(const struct policy_store *store, uid_t id)
+{
+    list_each(user, &store->users)
+        if (user->id == id)
+            return user->name;
+    return NULL;
 }

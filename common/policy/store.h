@@ -4,6 +4,8 @@
 
 #include "policy/policy.h"
 
+#include <sys/types.h>
+
 /* The last good policy's name in StateSaveLocation. It is a plain copy of the admin's file. */
 #define POLICY_LAST_GOOD_NAME "rocs.last-good.json"
 
@@ -26,5 +28,9 @@ int policy_store_follow(struct policy_store *store);
 /* The policy, which stays valid until the same thread releases it. Holds do not nest. */
 const struct policy *policy_store_hold(struct policy_store *store);
 void policy_store_release(struct policy_store *store);
+
+/* During a hold: the user's name if an override has it in full, else NULL. Names are looked up when the
+ * policy is loaded, since a name service can block. */
+const char *policy_store_user(const struct policy_store *store, uid_t id);
 
 #endif

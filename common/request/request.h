@@ -25,7 +25,7 @@ enum client {
 struct request {
     enum client client;
     bool heterogeneous; /* a component of a het job; --test-only does not tell */
-    bool quiet;         /* --parsable: a program reads the output */
+    bool quiet;         /* --parsable, even if the script and the submit line do not show it */
 
     const char *user;
     const char *account;
@@ -33,7 +33,7 @@ struct request {
     const char *qos;       /* may be a list */
     const char *reservation;
 
-    /* In the server's form, with either prefix: "gres:gpu:v100:2", "cpu=2,gres/gpu:v100=1". */
+    /* In the server's form: "gres:gpu:v100:2" before 23.11, then "cpu=2,gres/gpu:v100=1". */
     const char *tres[SCOPE_COUNT];
     uint32_t tasks_per_gpu;
     uint32_t cpus_per_gpu;
@@ -43,12 +43,16 @@ struct request {
     const char *prefer;
     const char *nodelist;
     const char *exclude;
-    bool whole_nodes; /* --exclusive, --exclusive=topo or --core-spec; not =user or =mcs */
+    bool whole_nodes; /* --exclusive or --exclusive=topo; not =user or =mcs */
+    bool core_spec;   /* --core-spec or --thread-spec: whole nodes too, where the site allows them */
+    bool contiguous;
+    bool overcommit;
     uint32_t min_nodes;
     uint32_t max_nodes;
     uint32_t tasks;
     uint32_t tasks_per_node;
     uint32_t sockets_per_node;
+    uint32_t cpus; /* in all */
     uint32_t cpus_per_task;
     uint32_t cpus_per_node; /* --mincpus */
     uint64_t memory_per_node_mb;
@@ -77,7 +81,7 @@ struct request {
 #define REQUEST_EMPTY ((struct request){.time_limit = DURATION_UNSET, .time_min = DURATION_UNSET})
 
 /* How the SPANK plugin in a client tells the submit plugin these three, with spank_job_control_setenv. They
- * arrive in spank_job_env with "SPANK_" before them. */
+ * arrive in spank_job_env, perhaps with "SPANK_" before them. */
 #define JOB_NOTE_CPU_ONLY "ROCS_CPU_ONLY" /* "1" */
 #define JOB_NOTE_HAS_ENV "ROCS_HAS_ENV"   /* "1" */
 #define JOB_NOTE_EVIDENCE "ROCS_EVIDENCE"

@@ -8,6 +8,7 @@
 
 /* A user's association, as far as it is known. */
 struct association {
+    const char *user;        /* NULL if unknown; the request's own wins */
     const char *account;     /* NULL if unknown */
     const char *default_qos; /* NULL if unknown: "normal" is assumed */
     bool qos_known;
@@ -59,6 +60,7 @@ struct verdict {
 /* The GPUs that a het job's earlier components hold. Zero it for each job. */
 struct het_tally {
     struct het_gpus {
+        char qos[64];
         char type[64];
         uint64_t count;
     } gpus[16];

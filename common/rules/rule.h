@@ -15,7 +15,15 @@ struct trial {
     /* The script rules' reading of the script: NULL until one of them makes it, then kept for the decision.
      */
     struct script_reading **reading;
+
+    struct association association;
+    struct decision *decision;
+    const struct trials *siblings;      /* all trials of the request, this one included */
+    const struct placement **placement; /* see trial_placement */
+    bool probing; /* only whether a rule objects is wanted, so it must not look for remedies */
 };
+
+struct trials LIST_OF(struct trial);
 
 /* What a rule found. The message becomes "PROBLEM. ADVICE". */
 struct objection {
@@ -24,6 +32,7 @@ struct objection {
     /* Requests that pass the rule, the best first. */
     struct remedies LIST_OF(const struct request *) remedies;
     const struct request *fix; /* what `fix` mode does; NULL if that is impossible */
+    const char *done;          /* what the fix did; if NULL, "Using OPTIONS" */
     const char *option;        /* the long name of the sbatch option at fault, or NULL */
     unsigned line;             /* of the script, or 0 */
     uint64_t excess;           /* how far past a limit: an update that does not raise it is let through */
@@ -36,6 +45,19 @@ RULE_TABLE(RULE_FUNCTION)
 
 /* A copy of the trial's request to change. */
 struct request *trial_copy(const struct trial *trial);
+
+/* Whether the rule rejects or fixes, here. */
+bool trial_enforces(const struct trial *trial, enum rule_id rule);
+
+/* Whether `request`, in place of the trial's, would pass the rule. */
+bool trial_passes(const struct trial *trial, const struct request *request, enum rule_id rule);
+
+/* Adds `request`, which may be NULL, to the remedies if it passes the rule. Returns it then, else NULL. */
+const struct request *trial_offer(const struct trial *trial, struct objection *objection, enum rule_id rule,
+                                  const struct request *request);
+
+/* The request under a preemptible QoS that its user, partitions and time limit allow; NULL if none does. */
+struct request *trial_as_preemptible(const struct trial *trial);
 
 enum gpu_wish {
     GPUS_UNSAID,

@@ -184,7 +184,8 @@ static int add_partition(struct builder *builder, const struct record *record)
         .name = record->line->pairs.items[0].value,
         .nodes = record_value(record, "Nodes", NULL),
         .is_default = is_yes(record_value(record, "Default", NULL)),
-        .exclusive = string_equal_nocase(record_value(record, "OverSubscribe", "Shared"), "EXCLUSIVE") ||
+        .exclusive = string_equal_nocase(conf_value(builder->conf, "SelectType"), "select/linear") ||
+                     string_equal_nocase(record_value(record, "OverSubscribe", "Shared"), "EXCLUSIVE") ||
                      is_yes(record_value(record, "ExclusiveTopo", NULL)) ||
                      string_equal_nocase(exclusive, "NODE") || string_equal_nocase(exclusive, "TOPO"),
         .default_time = read_time(record, "DefaultTime", DURATION_UNSET),
@@ -347,6 +348,7 @@ const struct site *site_build(struct arena *arena, const struct conf *conf, stru
     }
     group_nodes(&builder);
 
+    site->allows_core_spec = is_yes(conf_value(conf, "AllowSpecResourcesUsage"));
     /* Dynamic nodes need MaxNodeCount, and a node features plugin adds features that slurm.conf lacks. */
     site->open_ended = !builder.nodes->count ||
                        to_number(conf_value(conf, "MaxNodeCount"), 0) > builder.nodes->count ||

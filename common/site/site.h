@@ -49,6 +49,7 @@ struct site {
     struct strings gpu_types;                  /* as slurm.conf spells them */
     struct strings features;
     bool open_ended; /* nodes may exist that slurm.conf does not list */
+    bool allows_core_spec;
     struct site_index *index;
 };
 

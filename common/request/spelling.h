@@ -1,0 +1,19 @@
+/* From a request back to the options that a user types. */
+#ifndef ROCS_REQUEST_SPELLING_H
+#define ROCS_REQUEST_SPELLING_H
+
+#include "request/request.h"
+
+/* Whether the submit line or an #SBATCH line has the option of this long name, however abbreviated. */
+bool request_uses_option(struct arena *arena, const struct request *request, unsigned release,
+                         const char *name);
+
+/* The option with which the user asked, or would ask, for GPUs in `scope`. */
+const char *request_gpu_option(struct arena *arena, const struct request *request, unsigned release,
+                               enum gpu_scope scope);
+
+/* The options to set and to drop that turn `from` into `to`. */
+struct option_changes request_changes(struct arena *arena, const struct request *from,
+                                      const struct request *to, unsigned release);
+
+#endif

@@ -1,0 +1,13 @@
+/* Finding a GPU request that can run, to advise in place of one that cannot. */
+#ifndef ROCS_RULES_GPU_REMEDY_H
+#define ROCS_RULES_GPU_REMEDY_H
+
+#include "rules/gpu_choice.h"
+
+/* Adds the smallest changes to `ask` and its placement that give a request that can run. */
+void offer_working_request(const struct trial *trial, struct objection *objection, const struct gpu_ask *ask);
+
+/* Makes `request` ask for `count` GPUs on one node, and nothing more about nodes or tasks. */
+void request_make_plain(const struct trial *trial, struct request *request, const char *type, uint64_t count);
+
+#endif

@@ -1,0 +1,104 @@
+#include "rules/message.h"
+
+#include "request/spelling.h"
+#include "util/escape.h"
+
+#define MOST_REMEDIES_SHOWN 2
+#define LONGEST_FIX_SHOWN 300
+
+/* "--gres=gpu:v100:1 --nodes=2", or with `dropped`, "--constraint and --prefer". */
+static const char *options_in_words(struct arena *arena, const struct option_changes *changes, bool dropped)
+{
+    struct text text = {.arena = arena};
+    list_each(change, changes) {
+        if (dropped && !change->value)
+            text_join(&text, " and ", arena_printf(arena, "--%s", change->name));
+        else if (!dropped && change->value)
+            text_join(&text, " ",
+                      arena_printf(arena, "--%s=%s", change->name,
+                                   escape_text(arena, escape_shell(arena, change->value))));
+    }
+    return text_string(&text);
+}
+
+const char *trial_options_for(const struct trial *trial, const struct request *remedy)
+{
+    struct option_changes changes =
+        request_changes(trial->arena, trial->request, remedy, trial->cluster->release);
+    return options_in_words(trial->arena, &changes, false);
+}
+
+/* "Use A, or B"; "Use A and drop B, or use C"; "Drop A, or use B". */
+static const char *advice_in_words(struct arena *arena, unsigned release, const struct request *request,
+                                   const struct remedies *remedies)
+{
+    struct text text = {.arena = arena};
+    bool verb_carries_over = false;
+    for (size_t i = 0; i < remedies->count && i < MOST_REMEDIES_SHOWN; i++) {
+        struct option_changes changes = request_changes(arena, request, remedies->items[i], release);
+        const char *set = options_in_words(arena, &changes, false);
+        const char *dropped = options_in_words(arena, &changes, true);
+        text_add(&text, i ? ", or " : "");
+        if (*set)
+            text_addf(&text, "%s%s", !i ? "Use " : verb_carries_over ? "" : "use ", set);
+        if (*dropped)
+            text_addf(&text, "%s %s", *set ? " and drop" : i ? "drop" : "Drop", dropped);
+        verb_carries_over = !*dropped;
+    }
+    return text_string(&text);
+}
+
+static struct finding finding_of(struct arena *arena, const struct objection *objection, const char *ending)
+{
+    return (struct finding){
+        .message = *ending ? arena_printf(arena, "%s. %s", objection->problem, ending) : objection->problem,
+        .option = objection->option,
+        .line = objection->line,
+    };
+}
+
+struct finding finding_with_advice(struct arena *arena, unsigned release, const struct request *request,
+                                   const struct objection *objection)
+{
+    struct finding finding =
+        finding_of(arena, objection,
+                   objection->advice ? objection->advice
+                                     : advice_in_words(arena, release, request, &objection->remedies));
+    if (objection->remedies.count)
+        finding.changes = request_changes(arena, request, objection->remedies.items[0], release);
+    return finding;
+}
+
+struct finding finding_with_fix(struct arena *arena, unsigned release, const struct request *request,
+                                const struct objection *objection, bool job_rejected)
+{
+    struct option_changes changes = request_changes(arena, request, objection->fix, release);
+    const char *options = escape_excerpt(arena, options_in_words(arena, &changes, false), LONGEST_FIX_SHOWN);
+    struct finding finding = finding_of(
+        arena, objection,
+        objection->done ? objection->done
+                        : arena_printf(arena, "%s %s", job_rejected ? "It would get" : "Using", options));
+    finding.changes = changes;
+    return finding;
+}
+
+bool finding_is_shown(const struct finding *finding)
+{
+    return finding->enforced && finding->outcome > MODE_AUDIT;
+}
+
+const char *verdict_message(struct arena *arena, const struct verdict *verdict)
+{
+    struct text text = {.arena = arena};
+    if (verdict->quiet)
+        return "";
+    if (verdict->unreadable)
+        text_addf(&text, "rocs: %s", verdict->unreadable);
+    list_each(finding, &verdict->findings)
+        if (finding_is_shown(finding))
+            text_join(&text, "\n",
+                      arena_printf(arena, "rocs: [%s] %s", rule_catalog[finding->rule].id, finding->message));
+    if (verdict->rejected && !string_empty(verdict->help_url))
+        text_addf(&text, "\nrocs: see %s", verdict->help_url);
+    return text_string(&text);
+}

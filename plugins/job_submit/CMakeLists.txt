@@ -1,0 +1,1 @@
+rocs_plugin(job_submit_rocs controller)

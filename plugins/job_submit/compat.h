@@ -1,0 +1,69 @@
+/* What differs between Slurm releases, and what slurmctld exports but no public header declares. */
+#ifndef ROCS_JOB_SUBMIT_COMPAT_H
+#define ROCS_JOB_SUBMIT_COMPAT_H
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
+#include <slurm/spank.h> /* slurm_info and slurm_error */
+#include <stdbool.h>
+
+#define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+
+/* Every string that Slurm will free must come from its allocator. */
+extern char *slurm_xstrdup(const char *string);
+extern void slurm_xfree(void **pointer);
+extern void slurm_free_job_desc_msg(job_desc_msg_t *desc);
+extern void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
+                             const char *file, int line, const char *function);
+
+/* List and ListIterator became list_t and list_itr_t. */
+typedef __typeof__(slurm_list_create(NULL)) slurm_list;
+typedef __typeof__(slurm_list_iterator_create(NULL)) slurm_iterator;
+
+/* job_modify can return a message from 23.02. */
+#if SLURM_SINCE(23, 2)
+#define MODIFY_MESSAGE_PARAMETER , char **message
+#define MODIFY_MESSAGE message
+#else
+#define MODIFY_MESSAGE_PARAMETER
+#define MODIFY_MESSAGE NULL
+#endif
+
+#define HAS_QOS_LISTS SLURM_SINCE(24, 11)
+
+static inline uint32_t desc_job_id(const job_desc_msg_t *desc)
+{
+#if SLURM_SINCE(25, 11)
+    return desc->step_id.job_id;
+#else
+    return desc->job_id;
+#endif
+}
+
+static inline bool shared_is_whole(uint16_t shared)
+{
+#ifdef JOB_SHARED_TOPO
+    if (shared == JOB_SHARED_TOPO)
+        return true;
+#endif
+    return shared == JOB_SHARED_NONE;
+}
+
+/* An external job has no script, but no one sits waiting for it. */
+static inline bool desc_is_external(const job_desc_msg_t *desc)
+{
+#ifdef EXTERNAL_JOB
+    return desc->bitflags & EXTERNAL_JOB;
+#else
+    (void)desc;
+    return false;
+#endif
+}
+
+/* assoc_mgr_lock_t: 0 for no lock and 1 for a read lock. The same in every release. */
+struct assoc_locks {
+    int assoc, file, qos, res, tres, user, wckey;
+};
+
+#endif

@@ -1,0 +1,30 @@
+/* slurmctld's own symbols. They are looked up once, so that a missing one costs a feature and not the daemon.
+ */
+#ifndef ROCS_JOB_SUBMIT_CONTROLLER_H
+#define ROCS_JOB_SUBMIT_CONTROLLER_H
+
+#include "compat.h"
+
+struct controller {
+    const slurm_conf_t *conf; /* or NULL */
+
+    bool judges_updates; /* these two were found */
+    bool (*is_operator)(uid_t uid);
+    job_desc_msg_t *(*copy_job)(void *job);
+
+    bool has_accounting; /* all of these were found */
+    void (*lock)(struct assoc_locks *locks);
+    void (*unlock)(struct assoc_locks *locks);
+    int (*find_association)(void *database, slurmdb_assoc_rec_t *query, int enforce,
+                            slurmdb_assoc_rec_t **found, bool locked);
+    void (*default_qos)(slurmdb_assoc_rec_t *association, slurmdb_qos_rec_t *qos);
+    int (*bit_test)(bitstr_t *bits, int64_t bit);
+    int64_t (*bit_size)(bitstr_t *bits);
+    const slurm_list *associations;
+    const slurm_list *qos_records;
+};
+
+/* Logs each symbol that is missing, and what is lost with it. */
+struct controller controller_find(void);
+
+#endif

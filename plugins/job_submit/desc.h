@@ -1,0 +1,26 @@
+/* Between Slurm's job_desc_msg_t and struct request. A request borrows the description's strings. */
+#ifndef ROCS_JOB_SUBMIT_DESC_H
+#define ROCS_JOB_SUBMIT_DESC_H
+
+#include "compat.h"
+#include "request/request.h"
+
+/* A new job. */
+struct request desc_read_submission(struct arena *arena, const job_desc_msg_t *desc);
+
+/* A job in the queue, from slurmctld's copy of it. */
+struct request desc_read_job(struct arena *arena, const job_desc_msg_t *copy);
+
+/* Lays the fields that `desc` sets over `request`. False if it sets none that a rule reads. */
+bool desc_overlay(struct arena *arena, const job_desc_msg_t *desc, struct request *request);
+
+/* Writes into `desc` whatever differs between `asked` and `fixed`. Frees strings that `asked` borrows. */
+void desc_write_fixes(job_desc_msg_t *desc, const struct request *asked, const struct request *fixed);
+
+/* Notes for desc_read_job what slurmctld's copy of a new job will lack: a QoS list, and --exclusive=topo. */
+void desc_add_notes(struct arena *arena, job_desc_msg_t *desc);
+
+/* Frees slurmctld's copy of a job. */
+void desc_free_copy(job_desc_msg_t *copy);
+
+#endif

@@ -1,0 +1,27 @@
+/* Telling the user and the log about a verdict. */
+#ifndef ROCS_JOB_SUBMIT_REPORT_H
+#define ROCS_JOB_SUBMIT_REPORT_H
+
+#include "rules/judge.h"
+
+#include <sys/types.h>
+
+/* Whose job a verdict is about. */
+struct occasion {
+    uid_t uid;
+    const char *user; /* or NULL */
+    const char *job_name;
+    uint32_t job_id; /* of an updated job; 0 for a new one, which has none yet */
+};
+
+/* One key=value line for each finding. */
+void report_log(struct arena *arena, const struct verdict *verdict, const struct occasion *occasion);
+
+/* Appends the verdict's lines to `*message`, which other plugins may have written to. `message` may be NULL.
+ */
+void report_to_user(struct arena *arena, const struct verdict *verdict, char **message);
+
+/* SLURM_SUCCESS, or an error on which no client retries. */
+int report_code(const struct verdict *verdict);
+
+#endif
