@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The linker's name for this program's own header. */
-extern const ElfW(Ehdr) __ehdr_start; /* NOLINT(*-reserved-identifier,cert-dcl*) */
+extern const ElfW(Ehdr) __ehdr_start;
 
 static bool copy_from(const struct file *file, uint64_t offset, void *to, size_t size)
 {
