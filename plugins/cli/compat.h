@@ -67,6 +67,10 @@ static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpu
 
 /* The doctor. */
 
+#if !SLURM_SINCE(26, 5)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif
+
 static inline const char *compat_preempt_parameters(const slurm_conf_t *conf)
 {
 #if SLURM_SINCE(23, 2)

@@ -89,6 +89,6 @@ void check_controller(struct doctor *doctor)
         diagnose(doctor, LEVEL_UNCHECKED, "the controller did not give its settings: %s",
                  slurm_strerror(errno));
     }
-    slurm_free_ctl_conf(running);
+    slurm_free_conf(running);
     slurm_free_node_info_msg(nodes);
 }
