@@ -6,7 +6,7 @@ extern const struct command check_command, job_command, gpus_command, nodes_comm
 
 /* clang-format off */
 const struct command *const commands[] = {
-    /* check: &check_command, */
+    &check_command,
 
     &job_command,
     &recent_command,

@@ -1,0 +1,178 @@
+#include "check/accounts.h"
+
+#include "database.h"
+#include "util/child.h"
+#include "util/escape.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_REPLY_BYTES (16UL * 1024 * 1024)
+
+struct accounts {
+    struct association_records associations;
+    struct qos_records qos; /* with their names and longest times alone */
+};
+
+/* The child writes a line for each record, with a tab after each field. No name in Slurm holds either. */
+enum field {
+    KIND,
+    NAME,
+    MAX_WALL,
+    PARTITION,
+    IS_DEFAULT,
+    DEFAULT_QOS,
+    QOS_LIST,
+    FIELD_COUNT
+};
+
+static const char *or_empty(const char *string)
+{
+    return string ? string : "";
+}
+
+static int write_records(void *user, int output)
+{
+    struct arena arena = {0};
+    struct error error = {.arena = &arena};
+    struct association_records associations = {0};
+    struct database *database = database_open(&error);
+    int failed = !database || database_associations(database, user, &associations, &error) < 0;
+    if (failed)
+        dprintf(output, "%s", error.text);
+    else
+        list_each(qos, &database->qos)
+            dprintf(output, "qos\t%s\t%" PRId64 "\n", qos->name, qos->max_wall);
+    list_each(record, &associations)
+        dprintf(output, "association\t%s\t%" PRId64 "\t%s\t%s\t%s\t%s\n", record->account, record->max_wall,
+                or_empty(record->partition), record->is_default ? "default" : "",
+                or_empty(record->default_qos), strings_join(&arena, &record->qos, ","));
+    database_close(database);
+    arena_release(&arena);
+    return failed;
+}
+
+static void read_record(struct arena *arena, char *line, struct accounts *accounts)
+{
+    const char *fields[FIELD_COUNT];
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        const char *field = strsep(&line, "\t");
+        fields[i] = string_empty(field) ? NULL : field;
+    }
+    int64_t max_wall = strtoll(or_empty(fields[MAX_WALL]), NULL, 10);
+    if (string_equal(fields[KIND], "qos"))
+        list_push(arena, &accounts->qos, (struct qos_record){.name = fields[NAME], .max_wall = max_wall});
+    else if (fields[KIND])
+        list_push(arena, &accounts->associations,
+                  (struct association_record){.account = fields[NAME],
+                                              .max_wall = max_wall,
+                                              .partition = fields[PARTITION],
+                                              .is_default = fields[IS_DEFAULT] != NULL,
+                                              .default_qos = fields[DEFAULT_QOS],
+                                              .qos = strings_split(arena, fields[QOS_LIST], ",")});
+}
+
+struct accounts *accounts_fetch(struct arena *arena, const char *user, struct error *error)
+{
+    struct child child = {.function = write_records,
+                          .argument = arena_strdup(arena, user),
+                          .timeout_ms = ACCOUNTS_PATIENCE_SECONDS * 1000L,
+                          .output_limit = MAX_REPLY_BYTES};
+    struct child_result result;
+    if (child_run(arena, &child, &result, error) < 0)
+        return NULL;
+    char *reply = arena_strdup(arena, text_string(&result.output.text));
+    if (result.end != CHILD_EXITED || result.code != 0) {
+        if (result.end == CHILD_EXITED && *reply)
+            error_format(error, "%s", reply);
+        else
+            error_format(error, "the query to the accounting database %s", child_ending(arena, &result));
+        return NULL;
+    }
+    struct accounts *accounts = arena_new(arena, struct accounts);
+    for (char *line; (line = strsep(&reply, "\n"));)
+        read_record(arena, line, accounts);
+    return accounts;
+}
+
+static const char *account_of(const struct accounts *accounts, const struct request *request)
+{
+    list_each(record, &accounts->associations)
+        if (!request->account && record->is_default)
+            return record->account;
+    return request->account;
+}
+
+/* An association for the partition beats one for every partition. */
+static const struct association_record *find(const struct accounts *accounts, const char *account,
+                                             const char *partition)
+{
+    const struct association_record *general = NULL;
+    list_each(record, &accounts->associations) {
+        if (!string_equal_nocase(record->account, account))
+            continue;
+        if (!record->partition)
+            general = record;
+        else if (string_equal_nocase(record->partition, partition))
+            return record;
+    }
+    return general;
+}
+
+static void fill_association(void *context, struct arena *arena, const struct request *request,
+                             const char *partition, struct association *association)
+{
+    (void)arena;
+    const struct association_record *record = find(context, account_of(context, request), partition);
+    if (!record)
+        return;
+    *association = (struct association){.account = record->account,
+                                        .default_qos = record->default_qos,
+                                        .qos_known = true,
+                                        .qos = record->qos,
+                                        .max_time = record->max_wall};
+    if (!record->default_qos && record->qos.count == 1)
+        association->default_qos = record->qos.items[0];
+}
+
+static int64_t qos_max_time(void *context, const char *name)
+{
+    const struct accounts *accounts = context;
+    list_each(qos, &accounts->qos)
+        if (string_equal_nocase(qos->name, name))
+            return qos->max_wall;
+    return DURATION_UNLIMITED;
+}
+
+struct accounting accounts_for_rules(struct accounts *accounts)
+{
+    return (struct accounting){accounts, fill_association, qos_max_time};
+}
+
+const char *accounts_objection(struct arena *arena, const struct accounts *accounts,
+                               const struct request *request)
+{
+    const char *account = account_of(accounts, request);
+    if (!account)
+        return arena_printf(arena, "the accounting database shows no account for %s", request->user);
+    struct strings usable = {0};
+    bool member = false;
+    list_each(record, &accounts->associations) {
+        if (!string_equal_nocase(record->account, account))
+            continue;
+        member = true;
+        list_each(qos, &record->qos)
+            strings_add_once(arena, &usable, *qos);
+    }
+    if (!member)
+        return arena_printf(arena, "%s is not in account %s", request->user,
+                            escape_excerpt(arena, account, 60));
+    struct strings asked = strings_split(arena, request->qos, ",");
+    list_each(qos, &asked)
+        if (!strings_find_nocase(&usable, *qos))
+            return arena_printf(arena, "in account %s, %s may not use QoS %s", account, request->user,
+                                escape_excerpt(arena, *qos, 60));
+    return NULL;
+}

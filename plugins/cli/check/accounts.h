@@ -1,0 +1,21 @@
+/* A user's accounts and QoS, from the accounting database, for a command that must not wait for it. */
+#ifndef ROCS_CLI_CHECK_ACCOUNTS_H
+#define ROCS_CLI_CHECK_ACCOUNTS_H
+
+#include "rules/judge.h"
+
+#define ACCOUNTS_PATIENCE_SECONDS 5
+
+struct accounts;
+
+/* Asks in a child process, for ACCOUNTS_PATIENCE_SECONDS at most. NULL on failure. */
+struct accounts *accounts_fetch(struct arena *arena, const char *user, struct error *error);
+
+/* What the rules consult. */
+struct accounting accounts_for_rules(struct accounts *accounts);
+
+/* Why Slurm itself would turn down the request's account or QoS, or NULL. */
+const char *accounts_objection(struct arena *arena, const struct accounts *accounts,
+                               const struct request *request);
+
+#endif

@@ -1,0 +1,309 @@
+/* `rocs check`: gathers what the controller would know, and runs the submit plugin's rules on it. */
+#include "check/accounts.h"
+#include "check/script_file.h"
+#include "cli.h"
+#include "output.h"
+#include "policy/store.h"
+#include "request/directives.h"
+#include "site/plugstack.h"
+#include "util/escape.h"
+#include "util/file.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_SIDE_FILE_BYTES (1024 * 1024UL)
+
+/* The cluster, as far as this host can see it. */
+struct scene {
+    const char *conf_path;
+    struct conf conf;
+    bool has_conf;
+    struct cluster cluster;
+    const char *user;
+    struct accounts *accounts; /* or NULL */
+};
+
+PRINTF_LIKE(3, 4) static void review_note(struct review *review, unsigned line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(review->arena, format, arguments);
+    va_end(arguments);
+    list_each(note, &review->notes)
+        if (note->line == line && string_equal(note->text, text))
+            return;
+    list_push(review->arena, &review->notes, (struct remark){line, text});
+}
+
+static void read_site(struct review *review, struct scene *scene)
+{
+    struct error error = {.arena = review->arena};
+    const struct site *site = NULL;
+    if (conf_read(review->arena, scene->conf_path, &scene->conf, &error) == 0)
+        site = site_build(review->arena, &scene->conf, &error);
+    scene->has_conf = site != NULL;
+    scene->cluster.site = site ? site : site_unknown();
+    if (!site)
+        review_note(review, 0,
+                    "%s. Not judged without it: which nodes can serve the job, whole-node jobs, the "
+                    "partition's time limits, and your default account and QoS (normal is assumed)",
+                    error.text);
+}
+
+/* The controller goes by its last good copy while the file is invalid, and few users may read that. */
+static const struct policy *policy_in_force(struct review *review, const struct scene *scene)
+{
+    struct arena *arena = review->arena;
+    struct error error = {.arena = arena};
+    const struct policy *policy = policy_read(arena, policy_path(arena, scene->conf_path), &error);
+    if (policy || errno == ENOENT)
+        return policy ? policy : policy_builtin(arena);
+    const char *why = error.text;
+    const char *state = conf_value(&scene->conf, "StateSaveLocation");
+    policy = state ? policy_read(arena, path_join(arena, state, POLICY_LAST_GOOD_NAME), &error) : NULL;
+    review_note(review, 0, "%s; going by the %s policy", why, policy ? "last good" : "built-in");
+    return policy ? policy : policy_builtin(arena);
+}
+
+static bool has_other_plugins(struct arena *arena, const struct scene *scene)
+{
+    struct plugstack stack = {0};
+    if (!scene->has_conf || plugstack_read(arena, plugstack_path(arena, scene->conf_path, &scene->conf),
+                                           &stack, &(struct error){.arena = arena}) < 0)
+        return true;
+    list_each(plugin, &stack)
+        if (!string_equal(path_name(plugin->path), SPANK_PLUGIN_FILE))
+            return true;
+    return false;
+}
+
+static const char *read_node_file(struct arena *arena, const char *path, struct error *error)
+{
+    struct file file;
+    return file_read_text(arena, path, MAX_SIDE_FILE_BYTES, &file, error) < 0 ? NULL : file.bytes;
+}
+
+static void read_accounts(struct cli *cli, struct review *review, struct scene *scene)
+{
+    scene->user = cli_value(cli, "user");
+    if (!scene->user) {
+        const struct passwd *entry = getpwuid(getuid());
+        scene->user = entry ? arena_strdup(review->arena, entry->pw_name) : NULL;
+    }
+    const char *storage = conf_value(&scene->conf, "AccountingStorageType");
+    if (!scene->has_conf || !storage || !string_ends_with(storage, "slurmdbd") || cli_given(cli, "offline"))
+        return;
+    struct error error = {.arena = review->arena, .text = "your user name is unknown"};
+    scene->accounts = scene->user ? accounts_fetch(review->arena, scene->user, &error) : NULL;
+    if (scene->accounts)
+        scene->cluster.accounting = accounts_for_rules(scene->accounts);
+    else
+        review_note(
+            review, 0,
+            "%s; assuming that your default QoS is normal, that you may use every QoS, and no account "
+            "unless the job names one",
+            error.text);
+}
+
+static void add_refusals(struct review *review, const struct remarks *refusals)
+{
+    list_each(refusal, refusals)
+        list_push(review->arena, &review->problems,
+                  (struct problem){.rule = "sbatch",
+                                   .outcome = MODE_REJECT,
+                                   .enforced = true,
+                                   .message = refusal->text,
+                                   .origin = refusal->line ? FROM_SCRIPT : FROM_COMMAND_LINE,
+                                   .line = refusal->line});
+}
+
+/* At its own line; else at the option at fault; else where a missing option would go. */
+static void add_problem(struct review *review, struct problem problem)
+{
+    const struct sbatch_component *component = &review->sbatch.components.items[problem.component];
+    const struct given *given =
+        problem.option && !problem.line ? givens_find(&component->options, problem.option) : NULL;
+    if (given) {
+        problem.origin = given->origin;
+        problem.line = given->at.line;
+        problem.variable = given->variable;
+    } else if (!review->path || (problem.component && !component->last_line)) {
+        problem.origin = FROM_COMMAND_LINE;
+        problem.line = 0;
+    } else if (!problem.line) {
+        problem.line = component->last_line ? component->last_line : 1;
+    }
+    list_push(review->arena, &review->problems, problem);
+}
+
+static void add_verdict(struct review *review, unsigned component, const struct verdict *verdict)
+{
+    if (verdict->unreadable)
+        add_problem(review, (struct problem){.rule = "limits",
+                                             .outcome = MODE_REJECT,
+                                             .enforced = true,
+                                             .message = verdict->unreadable,
+                                             .component = component});
+    list_each(finding, &verdict->findings)
+        add_problem(review, (struct problem){.rule = rule_catalog[finding->rule].id,
+                                             .outcome = finding->outcome,
+                                             .enforced = finding->enforced,
+                                             .message = finding->message,
+                                             .component = component,
+                                             .line = finding->line,
+                                             .option = finding->option,
+                                             .changes = finding->changes});
+    if (!string_empty(verdict->help_url))
+        review->help_url = verdict->help_url;
+}
+
+/* What Slurm turns down is not the plugin's to say, but the user will want to know. */
+static void note_objections(struct review *review, const struct scene *scene, const struct request *job)
+{
+    struct arena *arena = review->arena;
+    const char *objection = scene->accounts ? accounts_objection(arena, scene->accounts, job) : NULL;
+    if (objection)
+        review_note(review, 0, "%s, so Slurm itself may refuse the job", objection);
+    struct strings partitions = strings_split(arena, scene->has_conf ? job->partition : NULL, ",");
+    list_each(name, &partitions) {
+        if (site_partition(scene->cluster.site, *name))
+            continue;
+        review_note(review, 0, "slurm.conf has no partition %s, so Slurm itself may refuse the job",
+                    escape_excerpt(arena, *name, 60));
+        break;
+    }
+}
+
+static void judge_components(struct review *review, const struct scene *scene)
+{
+    struct het_tally tally = {0};
+    for (unsigned i = 0; i < review->sbatch.components.count; i++) {
+        struct request *job = &review->sbatch.components.items[i].request;
+        job->user = scene->user;
+        struct verdict verdict =
+            judge_submission(review->arena, &scene->cluster, job, job->heterogeneous ? &tally : NULL);
+        add_verdict(review, i, &verdict);
+        note_objections(review, scene, job);
+    }
+}
+
+static bool is_batch_script(struct arena *arena, const char *path)
+{
+    struct file file;
+    return file_read_text(arena, path, MAX_SIDE_FILE_BYTES, &file, &(struct error){.arena = arena}) == 0 &&
+           string_after(file.bytes, "#!") &&
+           directive_next(&(struct directive_reader){.next = file.bytes}, &(struct directive){0});
+}
+
+static void note_what_is_passed_over(struct review *review)
+{
+    const struct sbatch *sbatch = &review->sbatch;
+    list_each(remark, &sbatch->passed_over)
+        review_note(review, remark->line, "%s", remark->text);
+    if (sbatch->script_and_words.count > 1 &&
+        is_batch_script(review->arena, sbatch->script_and_words.items[1]))
+        review_note(review, 0, "only %s was checked: as with sbatch, the words after it are its arguments",
+                    review->path);
+    if (!sbatch->components.count)
+        return;
+    const struct givens *options = &sbatch->components.items[0].options;
+    if (review->path && !givens_find(options, "ignore-pbs") &&
+        (strstr(review->script, "\n#PBS") || strstr(review->script, "\n#BSUB")))
+        review_note(review, 0, "sbatch also obeys the script's #PBS or #BSUB lines, which were not judged");
+    if (givens_find(options, "clusters") || givens_find(options, "cluster"))
+        review_note(review, 0, "the job was judged for this cluster, whichever --clusters names");
+}
+
+static int review_job(struct cli *cli, struct review *review, struct scene *scene)
+{
+    struct sbatch *sbatch = &review->sbatch;
+    *sbatch = (struct sbatch){.arena = review->arena,
+                              .release = scene->cluster.release,
+                              .other_plugins = has_other_plugins(review->arena, scene),
+                              .read_file = read_node_file};
+    sbatch_read_command(sbatch, cli->arguments.items, cli->arguments.count);
+    if (sbatch->refusals.count)
+        return error_set(cli->error, "%s", sbatch->refusals.items[0].text);
+
+    struct remarks file_faults = {0};
+    review->script = sbatch->wrapped;
+    const char *path = sbatch->script_and_words.count ? sbatch->script_and_words.items[0] : NULL;
+    if (!review->script && script_file_read(review, path, &file_faults, cli->error) < 0)
+        return -1;
+    sbatch_read_script(sbatch, review->script, (const char *const *)environ);
+    add_refusals(review, &file_faults);
+    add_refusals(review, &sbatch->refusals);
+    note_what_is_passed_over(review);
+    if (!sbatch->refusals.count) {
+        read_accounts(cli, review, scene);
+        judge_components(review, scene);
+    }
+    review->corrections = corrections_make(review->arena, sbatch, review->script, &review->problems);
+    return 0;
+}
+
+static int list_rules(struct cli *cli, const struct review *review, const struct policy *policy)
+{
+    if (cli->arguments.count)
+        return error_set(cli->error, "--list-rules takes no script and no sbatch option");
+    list_each(note, &review->notes)
+        print_warning(cli->arena, "%s", note->text);
+    const struct settings *settings = policy_settings(cli->arena, policy, NULL);
+    if (cli->json)
+        rules_print_json(settings);
+    else
+        rules_print(cli->arena, settings);
+    return STATUS_OK;
+}
+
+static int run_check(struct cli *cli)
+{
+    struct review review = {.arena = cli->arena};
+    struct scene scene = {.conf_path = conf_default_path(),
+                          .cluster = {.release = cluster_built_release(), .now = time(NULL)}};
+    bool listing = cli_given(cli, "list-rules");
+    if (!listing)
+        read_site(&review, &scene);
+    const char *draft = cli_value(cli, "policy");
+    scene.cluster.policy =
+        draft ? policy_read(cli->arena, draft, cli->error) : policy_in_force(&review, &scene);
+    if (!scene.cluster.policy)
+        return -1;
+    if (listing)
+        return list_rules(cli, &review, scene.cluster.policy);
+
+    if (review_job(cli, &review, &scene) < 0)
+        return -1;
+    (cli->json ? review_print_json : review_print)(&review);
+    list_each(problem, &review.problems)
+        if (problem_rejects(problem))
+            return STATUS_FAILED;
+    return STATUS_OK;
+}
+
+static const struct cli_option options[] = {
+    {"policy", "FILE", "judge by this policy, in place of the cluster's"},
+    {"user", "USER", "judge as this user's job"},
+    {"offline", NULL, "do not ask the accounting database for the default account and QoS"},
+    {"list-rules", NULL, "list the rules and their modes"},
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "judge a job script before you submit it",
+    .operands = "[SBATCH-OPTION...] SCRIPT",
+    .description =
+        "Gives the submit plugin's verdict on a batch job, with no controller. It reads the script's\n"
+        "#SBATCH lines, the SBATCH_* variables and sbatch's options as sbatch does, and prints each\n"
+        "finding with the corrected lines. With no SCRIPT and no --wrap it reads standard input.\n"
+        "Exits 1 if the job would be refused.",
+    .options = options,
+    .max_arguments = ANY_NUMBER,
+    .reports = true,
+    .foreign_options = true,
+    .run = run_check,
+};
