@@ -6,6 +6,16 @@
 #define MOST_REMEDIES_SHOWN 2
 #define LONGEST_FIX_SHOWN 300
 
+/* An option's value as it is typed in a shell, where an "=" inside it needs no quotes. */
+static const char *to_type(struct arena *arena, const char *value)
+{
+    struct strings parts = strings_split(arena, value, "=");
+    list_each(part, &parts)
+        if (!string_equal(*part, escape_shell(arena, *part)))
+            return escape_text(arena, escape_shell(arena, value));
+    return value;
+}
+
 /* "--gres=gpu:v100:1 --nodes=2", or with `dropped`, "--constraint and --prefer". */
 static const char *options_in_words(struct arena *arena, const struct option_changes *changes, bool dropped)
 {
@@ -15,8 +25,7 @@ static const char *options_in_words(struct arena *arena, const struct option_cha
             text_join(&text, " and ", arena_printf(arena, "--%s", change->name));
         else if (!dropped && change->value)
             text_join(&text, " ",
-                      arena_printf(arena, "--%s=%s", change->name,
-                                   escape_text(arena, escape_shell(arena, change->value))));
+                      arena_printf(arena, "--%s=%s", change->name, to_type(arena, change->value)));
     }
     return text_string(&text);
 }

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# A job whose GPU request the plugin rewrote can still start its steps, and they get the right GPUs.
+
+load helpers
+
+setup_file() {
+    write_policy '{"rules": {"gpu-type": "fix", "gpu-missing": "off", "gpu-likely": "off"}, "gpu_check": {"mode": "off"}}'
+    cluster_start
+}
+
+# Requests whose type is added, and requests whose type is changed. Each ends as V100s.
+requests=(
+    '--gres=gpu:1' '--gpus=1' '--gpus-per-node=1' '--gpus-per-task=1 -n1' '--gpus-per-socket=1 --sockets-per-node=1'
+    '--gres=gpu:2 --gpus=2' '--gres=gpu:2 --gpus-per-task=1 -n2' '--gpus=2 --gpus-per-task=1'
+    '--gpus-per-node=2 --gpus-per-task=1 -n2' '--ntasks-per-gpu=2 -n2' '--ntasks-per-gpu=1 -N2'
+    '--gpus-per-node=1 -N2 --cpus-per-gpu=2 --mem-per-gpu=1G' '--gres=gpu:1 --gpu-bind=closest'
+    '--gres=gpu:V100:1' '--gpus=V100:1' '--gpus-per-node=p100:1' '--gpus-per-task=p100:1 -n1' '--gres=gpu:p100:1'
+)
+
+setup() {
+    if slurm_at_least 24.11; then
+        requests+=('--tres-per-task=gres/gpu=1 -n1' '--tres-per-task=gres/gpu:p100=1 -n1')
+    fi
+}
+
+# in_parallel FUNCTION: calls it for every request at once, and prints what went wrong.
+in_parallel() {
+    local index
+    for index in "${!requests[@]}"; do
+        # shellcheck disable=SC2086 # a request is several words
+        "$1" "$BATS_TEST_NUMBER-$index" ${requests[index]} >"$BATS_TEST_TMPDIR/$index" 2>&1 ||
+            echo "FAILED ${requests[index]}: $(<"$BATS_TEST_TMPDIR/$index")" &
+    done
+    wait
+}
+
+got_v100() { [[ $(job_gpus "$(squeue -h -t all -n "$1" -o %i)") == v100:* ]]; }
+
+steps='srun true && srun -N1 -n1 --gres=gpu:1 true'
+
+batch_job() {
+    local id
+    id=$(submit researcher -J "$1" -t 5 "${@:2}" --wrap="$steps") && wait_for_jobs "$id" && job_output "$id" &&
+        [[ $(job_state "$id") == COMPLETED ]] && got_v100 "$1"
+}
+
+allocation() { as researcher salloc -J "$1" -t 5 "${@:2}" sh -c "$steps" && got_v100 "$1"; }
+
+# srun's own step cannot be mended: where it would fail, the job is refused, and the advised options work.
+direct_step() {
+    local said advice option kept=()
+    if ! said=$(as researcher srun -J "$1" -t 5 "${@:2}" true 2>&1); then
+        echo "$said"
+        advice=$(grep -oP 'rocs: \[gpu-(type|untyped|spelling)\] .*\. Use \K.*' <<<"$said") || return
+        for option in "${@:2}"; do
+            [[ $advice == *"${option%%=*}="* ]] || kept+=("$option")
+        done
+        # shellcheck disable=SC2086 # the advice is several words
+        as researcher srun -J "$1" -t 5 "${kept[@]}" $advice true || return
+    fi
+    got_v100 "$1"
+}
+
+@test "steps start in a rewritten batch job" {
+    run in_parallel batch_job
+    assert_output ''
+}
+
+@test "steps start in a rewritten salloc" {
+    run in_parallel allocation
+    assert_output ''
+}
+
+@test "a rewritten srun runs, or is refused with options that do" {
+    run in_parallel direct_step
+    assert_output ''
+}
+
+@test "the usual untyped srun is never refused" {
+    run -0 as researcher srun -t 5 --gres=gpu:1 printenv CUDA_VISIBLE_DEVICES
+    assert_line --partial 'rocs: [gpu-untyped]'
+    assert_line 0
+}
+
+@test "a type that the script passes to srun itself is not changed behind its back" {
+    run -1 as researcher sbatch -t 5 --gres=gpu:p100:1 --wrap='srun --gres=gpu:p100:1 true'
+    assert_output --partial 'Use --gres=gpu:v100:1'
+}
