@@ -1,0 +1,238 @@
+#include "script/arguments.h"
+
+#include <sys/param.h>
+
+/* --name value, --name=value, +name value or Hydra's group.name=value. */
+struct argument {
+    struct span name;
+    struct span value; /* empty if there is none */
+    bool attached;
+    struct words words;
+};
+
+enum truth {
+    UNSTATED,
+    YES,
+    NO,
+    NUMBER_ZERO,
+    NUMBER,
+    OTHER,
+};
+
+struct span option_bare(struct span word)
+{
+    while (word.length && (*word.bytes == '-' || *word.bytes == '+'))
+        word = (struct span){word.bytes + 1, word.length - 1};
+    return word;
+}
+
+bool option_in(struct span word, const char *names)
+{
+    if (!names)
+        return false;
+    struct span bare = option_bare(word);
+    struct span name = span_before(bare, '=');
+    return name_in(bare, names) || (name.length < bare.length && name_in(name, names));
+}
+
+bool names_gpu(struct span value)
+{
+    return name_in(span_before(span_before(value, ','), ':'), "cuda gpu rocm gpu_hist");
+}
+
+static enum truth truth_of(struct span value)
+{
+    if (!value.length)
+        return UNSTATED;
+    if (*value.bytes == '[' && value.length > 1 && is_digit(value.bytes[1]))
+        return NUMBER;
+    if (is_digit(*value.bytes) && strspn(value.bytes, "0123456789,: ") >= value.length)
+        return span_is(value, "0") ? NUMBER_ZERO : NUMBER;
+    if (name_in(value, "true yes on all"))
+        return YES;
+    return name_in(value, "false no off none null -1 cpu") ? NO : OTHER;
+}
+
+static void keep_first(struct words *kept, struct words words)
+{
+    if (!kept->count)
+        *kept = words;
+}
+
+static void hint_at_hardware(struct signs *signs, unsigned weight)
+{
+    signs->weight.hardware = MAX(signs->weight.hardware, weight);
+}
+
+static void ask_for_gpu(struct signs *signs, struct words words)
+{
+    if (words.items[0].doubtful || words.items[words.count - 1].doubtful) {
+        hint_at_hardware(signs, 2);
+        signs->leans_to_cpu = true;
+    } else {
+        keep_first(&signs->gpu, words);
+    }
+}
+
+static void read_device(struct signs *signs, const struct argument *argument)
+{
+    enum truth truth = truth_of(argument->value);
+    bool numbered = (truth == NUMBER || truth == NUMBER_ZERO) && span_starts(argument->name, "device");
+    if (names_gpu(argument->value) || (numbered && *argument->words.items->text.bytes == '+' && !argument->attached))
+        ask_for_gpu(signs, argument->words);
+    else if (name_in(argument->value, "cpu"))
+        keep_first(&signs->off, argument->words);
+    else if (numbered)
+        hint_at_hardware(signs, 3);
+}
+
+/* "--gpu 0" names the first GPU, but "--use_gpu 0" and "--cuda 0" may as well say no. */
+static void read_switch(struct signs *signs, const struct argument *argument)
+{
+    enum truth truth = truth_of(argument->value);
+    bool by_number = !name_in(span_before(argument->name, '_'), "use with enable on multi") &&
+                     !span_starts(argument->name, "use");
+    if (truth == NO || (truth == NUMBER_ZERO && !by_number)) {
+        if (!span_starts(argument->name, "multi") && !span_ends(argument->name, "relax"))
+            signs->idle = true;
+    } else if ((truth == NUMBER_ZERO && span_is(argument->name, "cuda")) ||
+             (truth == OTHER && *argument->value.bytes == '$')) {
+        hint_at_hardware(signs, 3);
+    } else if (truth == OTHER && !argument->attached) {
+        ask_for_gpu(signs, (struct words){argument->words.items, 1});
+    } else {
+        ask_for_gpu(signs, argument->words);
+    }
+}
+
+static void read_count(struct signs *signs, const struct argument *argument)
+{
+    enum truth truth = truth_of(argument->value);
+    if (truth == NUMBER || truth == YES)
+        ask_for_gpu(signs, argument->words);
+    else if (truth == NUMBER_ZERO && !span_is(argument->name, "gpus")) /* which may be the first one's number */
+        keep_first(&signs->off, argument->words);
+    else
+        hint_at_hardware(signs, truth == NUMBER_ZERO ? 1 : 3);
+}
+
+static void read_model(struct signs *signs, struct span value)
+{
+    struct terms terms = terms_of(span_after_last(value, '/'));
+    signs->leans_to_cpu |= terms.classical;
+    signs->weight.learning += terms.weight.learning > 1;
+}
+
+static void read_signal(struct signs *signs, const struct option_signal *signal, const struct argument *argument)
+{
+    struct span value = argument->value;
+    switch (signal->kind) {
+    case OPTION_HINT:
+        if (signal->weight.hardware && truth_of(value) == NO)
+            break;
+        signs->weight.learning += signal->weight.learning;
+        hint_at_hardware(signs, signal->weight.hardware);
+        break;
+    case OPTION_DEVICE:
+        read_device(signs, argument);
+        break;
+    case OPTION_BACKEND:
+    case OPTION_OFFLOAD:
+        if (names_gpu(value) || name_in(value, "nccl"))
+            ask_for_gpu(signs, argument->words);
+        signs->leans_to_cpu |= signal->kind == OPTION_BACKEND && name_in(value, "cpu gloo");
+        break;
+    case OPTION_ON:
+        read_switch(signs, argument);
+        break;
+    case OPTION_OFF: /* but "--cpu 8" counts cores */
+        if (truth_of(value) == UNSTATED || (truth_of(value) == OTHER && *value.bytes != '$'))
+            keep_first(&signs->off, (struct words){argument->words.items, 1});
+        else if (truth_of(value) == YES)
+            keep_first(&signs->off, argument->words);
+        break;
+    case OPTION_COUNT:
+        read_count(signs, argument);
+        break;
+    case OPTION_MODEL:
+        read_model(signs, value);
+        break;
+    case OPTION_IDLE: /* "--version 2" and "--partition train" are settings */
+        signs->idle |= span_is(argument->name, "partition") ? terms_of(value).weight.hardware > 0
+                                                            : !value.length || span_holds(argument->name, "slurm");
+        break;
+    }
+}
+
+static void read_argument(struct signs *signs, const struct argument *argument)
+{
+    const struct option_signal *signal = name_find(&option_index, argument->name);
+    if (signal)
+        read_signal(signs, signal, argument);
+    else if (span_starts(argument->value, "cuda:") ||
+             (span_ends(argument->name, "device") && names_gpu(argument->value)))
+        ask_for_gpu(signs, argument->words);
+    else if (span_is(argument->value, "cuda"))
+        hint_at_hardware(signs, 2);
+    else if (span_ends(argument->name, "launcher") && span_holds(argument->value, "slurm"))
+        signs->idle = true;
+}
+
+static void read_operand(struct signs *signs, struct words word, bool first)
+{
+    struct span text = word.items->text;
+    if (span_starts(text, "cuda:"))
+        ask_for_gpu(signs, word);
+    else if (span_is(text, "cuda") || span_is(text, "gpu"))
+        hint_at_hardware(signs, 2);
+    else if (span_is(text, "cpu"))
+        signs->leans_to_cpu = true;
+    else if (first && name_in(text, "train fit finetune pretrain"))
+        signs->weight.learning += 2;
+}
+
+static bool is_option(struct span word)
+{
+    return word.length > 1 && (*word.bytes == '-' || *word.bytes == '+') && !is_digit(word.bytes[1]);
+}
+
+static void read_own_words(struct signs *signs, const struct program *program, struct words arguments)
+{
+    for (size_t i = 0; i < arguments.count; i++) {
+        struct span text = arguments.items[i].text;
+        if (option_in(text, program->cpu)) {
+            signs->idle = true;
+        } else if (option_in(text, program->gpu)) {
+            signs->usual = USUALLY_GPU;
+        } else if (option_in(text, program->likely)) {
+            signs->usual = MAX(signs->usual, USUALLY_LIKELY);
+        }
+    }
+}
+
+struct signs signs_of(const struct program *program, struct words arguments)
+{
+    struct signs signs = {.usual = program ? program->usual : USUALLY_UNKNOWN};
+    if (program && (program->cpu || program->gpu || program->likely))
+        read_own_words(&signs, program, arguments);
+    for (size_t i = 0; i < arguments.count; i++) {
+        const struct word *word = &arguments.items[i];
+        struct span bare = option_bare(word->text);
+        struct span name = span_before(bare, '=');
+        struct argument argument = {.name = span_after_last(name, '.'), .words = {word, 1}};
+        if (name.length < bare.length) {
+            argument.value = span_between(span_end(name) + 1, span_end(bare));
+            argument.attached = true;
+        } else if (!is_option(word->text)) {
+            read_operand(&signs, argument.words, i == 0);
+            continue;
+        } else if (i + 1 < arguments.count && !is_option(word[1].text) &&
+                   !memchr(word[1].text.bytes, '=', word[1].text.length)) {
+            argument.value = word[1].text;
+            argument.words.count++;
+            i++;
+        }
+        read_argument(&signs, &argument);
+    }
+    return signs;
+}

@@ -1,0 +1,31 @@
+/* What the arguments of one command say about a GPU. */
+#ifndef ROCS_SCRIPT_ARGUMENTS_H
+#define ROCS_SCRIPT_ARGUMENTS_H
+
+#include "script/programs.h"
+#include "script/shell.h"
+#include "script/signals.h"
+
+/* Each list of words is the first of its kind, or empty. */
+struct signs {
+    struct words gpu; /* asks for a GPU */
+    struct words off; /* turns it off */
+    enum usual_work usual; /* the program's, as its own words change it */
+    struct weight weight;
+    bool leans_to_cpu;
+    bool idle; /* it does no GPU work here, though it may not turn the GPU off */
+};
+
+/* `program` may be NULL. */
+struct signs signs_of(const struct program *program, struct words arguments);
+
+/* An option without its leading dashes. */
+struct span option_bare(struct span word);
+
+/* Whether `names` has the option, as it stands or without its "=value". */
+bool option_in(struct span word, const char *names);
+
+/* Whether the value is cuda, cuda:N or gpu, alone or first in a comma list. */
+bool names_gpu(struct span value);
+
+#endif

@@ -1,0 +1,20 @@
+/* A piece of evidence: where it stands, and the words to quote. */
+#ifndef ROCS_SCRIPT_CLUE_H
+#define ROCS_SCRIPT_CLUE_H
+
+#include "script/shell.h"
+
+/* The most that a message quotes. A clue keeps a little more, so that the cut shows. */
+#define QUOTE_MAX 120
+
+struct clue {
+    const char *at;    /* within the script, a file or the command line; NULL if there is no clue */
+    const char *words; /* not escaped */
+};
+
+struct clue clue_of_words(struct arena *arena, struct words words);
+
+/* Quotes the line of `code` that holds `place`. */
+struct clue clue_of_line(struct arena *arena, struct code code, const char *place);
+
+#endif
