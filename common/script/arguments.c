@@ -78,7 +78,8 @@ static void read_device(struct signs *signs, const struct argument *argument)
 {
     enum truth truth = truth_of(argument->value);
     bool numbered = (truth == NUMBER || truth == NUMBER_ZERO) && span_starts(argument->name, "device");
-    if (names_gpu(argument->value) || (numbered && *argument->words.items->text.bytes == '+' && !argument->attached))
+    if (names_gpu(argument->value) ||
+        (numbered && *argument->words.items->text.bytes == '+' && !argument->attached))
         ask_for_gpu(signs, argument->words);
     else if (name_in(argument->value, "cpu"))
         keep_first(&signs->off, argument->words);
@@ -96,7 +97,7 @@ static void read_switch(struct signs *signs, const struct argument *argument)
         if (!span_starts(argument->name, "multi") && !span_ends(argument->name, "relax"))
             signs->idle = true;
     } else if ((truth == NUMBER_ZERO && span_is(argument->name, "cuda")) ||
-             (truth == OTHER && *argument->value.bytes == '$')) {
+               (truth == OTHER && *argument->value.bytes == '$')) {
         hint_at_hardware(signs, 3);
     } else if (truth == OTHER && !argument->attached) {
         ask_for_gpu(signs, (struct words){argument->words.items, 1});
@@ -110,7 +111,8 @@ static void read_count(struct signs *signs, const struct argument *argument)
     enum truth truth = truth_of(argument->value);
     if (truth == NUMBER || truth == YES)
         ask_for_gpu(signs, argument->words);
-    else if (truth == NUMBER_ZERO && !span_is(argument->name, "gpus")) /* which may be the first one's number */
+    else if (truth == NUMBER_ZERO &&
+             !span_is(argument->name, "gpus")) /* which may be the first one's number */
         keep_first(&signs->off, argument->words);
     else
         hint_at_hardware(signs, truth == NUMBER_ZERO ? 1 : 3);
@@ -123,7 +125,8 @@ static void read_model(struct signs *signs, struct span value)
     signs->weight.learning += terms.weight.learning > 1;
 }
 
-static void read_signal(struct signs *signs, const struct option_signal *signal, const struct argument *argument)
+static void read_signal(struct signs *signs, const struct option_signal *signal,
+                        const struct argument *argument)
 {
     struct span value = argument->value;
     switch (signal->kind) {
@@ -158,8 +161,9 @@ static void read_signal(struct signs *signs, const struct option_signal *signal,
         read_model(signs, value);
         break;
     case OPTION_IDLE: /* "--version 2" and "--partition train" are settings */
-        signs->idle |= span_is(argument->name, "partition") ? terms_of(value).weight.hardware > 0
-                                                            : !value.length || span_holds(argument->name, "slurm");
+        signs->idle |= span_is(argument->name, "partition")
+                           ? terms_of(value).weight.hardware > 0
+                           : !value.length || span_holds(argument->name, "slurm");
         break;
     }
 }

@@ -8,8 +8,8 @@
 
 /* Each list of words is the first of its kind, or empty. */
 struct signs {
-    struct words gpu; /* asks for a GPU */
-    struct words off; /* turns it off */
+    struct words gpu;      /* asks for a GPU */
+    struct words off;      /* turns it off */
     enum usual_work usual; /* the program's, as its own words change it */
     struct weight weight;
     bool leans_to_cpu;

@@ -71,7 +71,8 @@ void reader_note_variable(struct reader *reader, const struct word *word)
 {
     struct span name = {word->text.bytes, shell_assigned_name(word->text)};
     if (name.length)
-        note_variable(reader, (struct words){word, 1}, name, span_between(span_end(name) + 1, span_end(word->text)));
+        note_variable(reader, (struct words){word, 1}, name,
+                      span_between(span_end(name) + 1, span_end(word->text)));
 }
 
 void reader_note_environment(struct reader *reader, struct words words, struct span name)
@@ -137,7 +138,8 @@ static void run_read(struct reader *reader, const struct command *command, struc
         bool whole = i + 1 == words.count && i > 1 && span_is(words.items[i - 1].text, "") &&
                      shell_spend(&reader->shell, command->input.text.length);
         if (is_name_part(*words.items[i].text.bytes))
-            shell_define(&reader->shell, SYMBOL_VARIABLE, words.items[i].text, whole ? command->input : (struct code){0});
+            shell_define(&reader->shell, SYMBOL_VARIABLE, words.items[i].text,
+                         whole ? command->input : (struct code){0});
     }
 }
 
@@ -178,7 +180,8 @@ static void run_module(struct reader *reader, const struct command *command, str
         struct span name = names.items[i].text;
         struct weight weight = terms_of(name).weight;
         /* An MPI or an application that was built with CUDA says less than CUDA itself. */
-        unsigned hardware = weight.hardware ? 1U + (terms_of(span_before(name, '/')).weight.hardware || weight.learning) : 0;
+        unsigned hardware =
+            weight.hardware ? 1U + (terms_of(span_before(name, '/')).weight.hardware || weight.learning) : 0;
         hint_offer(reader, &reader->modules, hardware, words);
         hint_offer(reader, &reader->learning, weight.learning, words);
     }
@@ -190,13 +193,15 @@ static void run_source(struct reader *reader, struct words words)
         return;
     struct span path = words.items[1].text;
     reader->sets_up_conda = true;
-    reader->sets_up_modules |= span_holds(path, "module") || span_holds(path, "lmod") || span_holds(path, "Module");
+    reader->sets_up_modules |=
+        span_holds(path, "module") || span_holds(path, "lmod") || span_holds(path, "Module");
     if (!span_starts(span_after_last(path, '/'), "activate"))
         reader_source(reader, path);
     else if (words.count > 2)
         reader_note_environment(reader, words, words.items[2].text);
     else if (span_ends(path, "/bin/activate"))
-        reader_note_environment(reader, words, (struct span){path.bytes, path.length - strlen("/bin/activate")});
+        reader_note_environment(reader, words,
+                                (struct span){path.bytes, path.length - strlen("/bin/activate")});
 }
 
 /* `cat <<END`, which prints its heredoc or writes it to a file. */
@@ -209,7 +214,8 @@ static void run_cat(struct reader *reader, const struct command *command, struct
         return;
     if (!file.length)
         reader->shell.printed = command->input;
-    else if (command->input.text.length && shell_spend(&reader->shell, command->input.at ? command->input.text.length : 0))
+    else if (command->input.text.length &&
+             shell_spend(&reader->shell, command->input.at ? command->input.text.length : 0))
         shell_define(&reader->shell, SYMBOL_FILE, span_after_last(file, '/'), command->input);
 }
 
@@ -276,7 +282,8 @@ void builtin_run(struct reader *reader, const struct program *program, const str
         run_set(reader, words);
         break;
     case BUILTIN_SHIFT:
-        reader->shell.parameters = words_from(reader->shell.parameters, is_digit(*last->text.bytes) ? (size_t)(*last->text.bytes - '0') : 1);
+        reader->shell.parameters = words_from(
+            reader->shell.parameters, is_digit(*last->text.bytes) ? (size_t)(*last->text.bytes - '0') : 1);
         break;
     case BUILTIN_SOURCE:
         run_source(reader, words);

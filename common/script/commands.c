@@ -22,13 +22,15 @@ static struct code text_of(struct reader *reader, struct span path)
         return written->value;
     if (!reader->files || is_unknown(path))
         return (struct code){0};
-    return (struct code){.text = reader->files->read_script(reader->files, reader_scope(reader)->folder, path)};
+    return (struct code){.text =
+                             reader->files->read_script(reader->files, reader_scope(reader)->folder, path)};
 }
 
 /* The string after -c. A submit line has lost the quotes that held it together. */
 static struct code code_in(const struct reader *reader, struct words words)
 {
-    const struct word *last = reader->quotes_lost && !reader->shell.parser ? &words.items[words.count - 1] : words.items;
+    const struct word *last =
+        reader->quotes_lost && !reader->shell.parser ? &words.items[words.count - 1] : words.items;
     if (last == words.items)
         return (struct code){last->text, last->at};
     struct text joined = {.arena = reader->arena};
@@ -40,7 +42,8 @@ static struct code code_in(const struct reader *reader, struct words words)
 static void run_python_entry(struct reader *reader, struct work work, struct python_entry entry)
 {
     struct python_facts facts = {0};
-    const struct symbol *written = shell_find(&reader->shell, SYMBOL_FILE, entry.path.length ? work.name : entry.path);
+    const struct symbol *written =
+        shell_find(&reader->shell, SYMBOL_FILE, entry.path.length ? work.name : entry.path);
     if (written)
         entry = (struct python_entry){.code = written->value};
     entry.folder = reader_scope(reader)->folder;
@@ -52,7 +55,8 @@ static void run_python_entry(struct reader *reader, struct work work, struct pyt
         if (reader->files->read_python(reader->files, &entry, &facts))
             work.facts = &facts;
     } else if (entry.code.text.bytes) {
-        python_read(&(struct python_file){.arena = reader->arena, .facts = &facts, .code = entry.code}, entry.code.text);
+        python_read(&(struct python_file){.arena = reader->arena, .facts = &facts, .code = entry.code},
+                    entry.code.text);
         work.facts = &facts;
     }
     if (entry.code.text.bytes == reader->script.bytes && !reader->shell.directive)
@@ -62,23 +66,28 @@ static void run_python_entry(struct reader *reader, struct work work, struct pyt
 }
 
 /* `entry` starts at the file or, for a `module`, at its name. Returns them if they are to be run afresh. */
-static struct words run_python_program(struct reader *reader, struct words words, struct words entry, bool module)
+static struct words run_python_program(struct reader *reader, struct words words, struct words entry,
+                                       bool module)
 {
     struct span text = entry.items->text;
-    struct work work = {.words = words, .arguments = words_from(entry, 1), .name = module ? text : file_name(entry.items)};
+    struct work work = {
+        .words = words, .arguments = words_from(entry, 1), .name = module ? text : file_name(entry.items)};
     if (weigh_by_policy(reader, work.name, words, work.arguments))
         return (struct words){0};
     work.program = module ? program_find_module(text) : program_find(work.name);
     if (work.program && work.program->kind != PROGRAM_TOOL) {
         /* A user's own test.py or find.py is not the system's. */
         if (work.program->kind == PROGRAM_LAUNCHER || work.program->kind == PROGRAM_INSTALLER ||
-            (module && name_find(&program_index, text) && work.program->kind == PROGRAM_INERT && text.length > 5))
+            (module && name_find(&program_index, text) && work.program->kind == PROGRAM_INERT &&
+             text.length > 5))
             return entry;
         work.program = NULL;
-    } else if (work.program && work.program->usual < USUALLY_LIKELY && !work.program->gpu && !work.program->likely) {
+    } else if (work.program && work.program->usual < USUALLY_LIKELY && !work.program->gpu &&
+               !work.program->likely) {
         work.program = NULL;
     }
-    run_python_entry(reader, work, module ? (struct python_entry){.module = text} : (struct python_entry){.path = text});
+    run_python_entry(reader, work,
+                     module ? (struct python_entry){.module = text} : (struct python_entry){.path = text});
     return (struct words){0};
 }
 
@@ -90,7 +99,8 @@ static struct words run_python(struct reader *reader, const struct command *comm
         struct span option = rest.items->text;
         char letter = (char)(option.bytes[1] == '-' ? '-' : option.bytes[option.length - 1]);
         rest = words_from(rest, letter == 'W' || letter == 'X' ? 2 : 1);
-        if (letter == 'm' && rest.count && name_in(rest.items->text, "cProfile pdb mpi4py mpi4py.futures scalene"))
+        if (letter == 'm' && rest.count &&
+            name_in(rest.items->text, "cProfile pdb mpi4py mpi4py.futures scalene"))
             rest = words_from(rest, rest.count > 1 && span_is(rest.items[1].text, "-o") ? 3 : 1);
         else if (letter == 'm' && rest.count)
             return run_python_program(reader, words, rest, true);
@@ -102,7 +112,8 @@ static struct words run_python(struct reader *reader, const struct command *comm
     if (rest.count && !span_is(rest.items->text, "-"))
         return run_python_program(reader, words, rest, false);
     if (code.text.length)
-        run_python_entry(reader, (struct work){.words = words, .arguments = rest}, (struct python_entry){.code = code});
+        run_python_entry(reader, (struct work){.words = words, .arguments = rest},
+                         (struct python_entry){.code = code});
     else if (words.count == 1 || rest.count)
         reader->open_work = true;
     return (struct words){0};
@@ -124,7 +135,9 @@ static void run_launcher(struct reader *reader, const struct program *program, s
             continue;
         work.name = module ? text : file_name(&words.items[i]);
         if (!weigh_by_policy(reader, work.name, words, words_from(words, i + 1)))
-            run_python_entry(reader, work, module ? (struct python_entry){.module = text} : (struct python_entry){.path = text});
+            run_python_entry(reader, work,
+                             module ? (struct python_entry){.module = text}
+                                    : (struct python_entry){.path = text});
         return;
     }
     if (words.count > 1)
@@ -177,7 +190,8 @@ void reader_run_text(struct reader *reader, struct code code, const char *body, 
         run_python_entry(reader, work, (struct python_entry){.code = code});
         return;
     }
-    work.code_place = interpreter && interpreter->kind == PROGRAM_INTERPRETER ? foreign_gpu_code(code.text) : NULL;
+    work.code_place =
+        interpreter && interpreter->kind == PROGRAM_INTERPRETER ? foreign_gpu_code(code.text) : NULL;
     weigh_work(reader, &work);
 }
 
@@ -201,7 +215,8 @@ void reader_source(struct reader *reader, struct span path)
 {
     /* Start-up files are full of habits that say nothing of this job. */
     struct span name = span_after_last(path, '/');
-    if (*name.bytes == '.' || span_holds(path, "/etc/") || span_starts(name, "activate") || span_ends(name, "rc"))
+    if (*name.bytes == '.' || span_holds(path, "/etc/") || span_starts(name, "activate") ||
+        span_ends(name, "rc"))
         return;
     struct code code = text_of(reader, path);
     if (code.text.bytes)
@@ -224,7 +239,8 @@ static struct words run_shell(struct reader *reader, const struct command *comma
             rest = words_from(rest, 1);
     }
     if (has_code && rest.count)
-        run_in_shell(reader, code_in(reader, rest), words_from(rest, reader->quotes_lost ? rest.count : 2), bash);
+        run_in_shell(reader, code_in(reader, rest), words_from(rest, reader->quotes_lost ? rest.count : 2),
+                     bash);
     else if (command->input.text.length && (!rest.count || span_is(words.items[1].text, "-s")))
         run_in_shell(reader, command->input, rest, bash);
     else if (!rest.count)
@@ -269,7 +285,8 @@ static void run_compiler(struct reader *reader, const struct program *program, s
 
 static bool starts_programs(const struct program *program)
 {
-    return program->kind == PROGRAM_PYTHON || program->kind == PROGRAM_LAUNCHER || program->kind == PROGRAM_SRUN ||
+    return program->kind == PROGRAM_PYTHON || program->kind == PROGRAM_LAUNCHER ||
+           program->kind == PROGRAM_SRUN ||
            (program->kind == PROGRAM_WRAPPER && program->verbs && program->gpu);
 }
 
@@ -287,11 +304,13 @@ static struct words run_unknown(struct reader *reader, struct words words)
         struct span before = words.items[i - 1].text;
         if (variable && i <= 2 && (span_ends(text, ".py") || span_is(before, "-m")))
             return run_python_program(reader, words, words_from(words, i), span_is(before, "-m"));
-        if (*text.bytes == '-' || (*before.bytes == '-' && !span_holds(before, "=") && !span_is(before, "--")))
+        if (*text.bytes == '-' ||
+            (*before.bytes == '-' && !span_holds(before, "=") && !span_is(before, "--")))
             continue;
         const struct program *program = program_find(span_after_last(text, '/'));
         if (program && i + 1 < words.count &&
-            (starts_programs(program) || (variable && (program->kind == PROGRAM_TOOL || program->kind == PROGRAM_SHELL))))
+            (starts_programs(program) ||
+             (variable && (program->kind == PROGRAM_TOOL || program->kind == PROGRAM_SHELL))))
             return words_from(words, i);
     }
     run_file(reader, words, false);
@@ -311,7 +330,8 @@ static const struct program *program_of(const struct reader *reader, struct word
 }
 
 /* Returns the words of a command that this one runs in turn, if there is one. */
-static struct words run_words(struct reader *reader, const struct program *program, const struct command *command, struct words words)
+static struct words run_words(struct reader *reader, const struct program *program,
+                              const struct command *command, struct words words)
 {
     struct span name = file_name(words.items);
     struct work work = {.words = words, .arguments = words_from(words, 1), .program = program, .name = name};

@@ -19,12 +19,11 @@ enum {
 
 /* The contexts in which each byte is more than itself. */
 static const uint8_t meanings[256] = {
-    [' '] = ENDS_WORD,  ['\t'] = ENDS_WORD,  ['\r'] = ENDS_WORD,
-    ['\n'] = ENDS_WORD, [';'] = ENDS_WORD,   ['&'] = ENDS_WORD,
-    ['|'] = ENDS_WORD,  ['<'] = ENDS_WORD,   ['>'] = ENDS_WORD,
-    ['('] = ENDS_WORD,  [')'] = ENDS_WORD,   ['\''] = ENDS_WORD | ENDS_BRACES,
-    ['"'] = SPECIAL,    ['\\'] = SPECIAL,    ['$'] = SPECIAL,
-    ['`'] = SPECIAL,    ['}'] = ENDS_BRACES,
+    [' '] = ENDS_WORD,   ['\t'] = ENDS_WORD, ['\r'] = ENDS_WORD, ['\n'] = ENDS_WORD,
+    [';'] = ENDS_WORD,   ['&'] = ENDS_WORD,  ['|'] = ENDS_WORD,  ['<'] = ENDS_WORD,
+    ['>'] = ENDS_WORD,   ['('] = ENDS_WORD,  [')'] = ENDS_WORD,  ['\''] = ENDS_WORD | ENDS_BRACES,
+    ['"'] = SPECIAL,     ['\\'] = SPECIAL,   ['$'] = SPECIAL,    ['`'] = SPECIAL,
+    ['}'] = ENDS_BRACES,
 };
 
 static void read_parts(struct parser *parser, struct field *field, unsigned context, bool quoted);

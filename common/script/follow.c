@@ -28,7 +28,8 @@ struct span project_open(struct project *project, const char *path)
     for (size_t i = 0; i < project->paths.count; i++)
         if (string_equal(project->paths.items[i], path))
             return project->files.opened.items[i].text;
-    if (project->paths.count == FOLLOW_MAX_FILES || project->bytes >= FOLLOW_MAX_BYTES || project_is_late(project)) {
+    if (project->paths.count == FOLLOW_MAX_FILES || project->bytes >= FOLLOW_MAX_BYTES ||
+        project_is_late(project)) {
         project->exhausted = true;
         return (struct span){0};
     }
@@ -37,7 +38,8 @@ struct span project_open(struct project *project, const char *path)
     if (file_read_text(project->arena, path, FOLLOW_MAX_FILE_BYTES, &file, &ignored) < 0)
         return (struct span){0};
     project->bytes += file.length;
-    struct span text = memchr(file.bytes, '\0', file.length) ? (struct span){0} : (struct span){file.bytes, file.length};
+    struct span text =
+        memchr(file.bytes, '\0', file.length) ? (struct span){0} : (struct span){file.bytes, file.length};
     path = arena_strdup(project->arena, path);
     list_push(project->arena, &project->paths, path);
     list_push(project->arena, &project->files.opened, (struct named_text){short_name(project, path), text});
@@ -49,7 +51,8 @@ static struct span read_script(struct files *files, const char *folder, struct s
     struct project *project = (struct project *)files;
     if ((!folder && *path.bytes != '/') || project_is_late(project))
         return (struct span){0};
-    return project_open(project, path_join(project->arena, folder, arena_strndup(project->arena, path.bytes, path.length)));
+    return project_open(
+        project, path_join(project->arena, folder, arena_strndup(project->arena, path.bytes, path.length)));
 }
 
 /* Slurm sets its own variables and the GPU's afresh for each job, whatever this process has. */
@@ -82,6 +85,10 @@ const char *script_follow(struct arena *arena, const struct script_source *sourc
     const char *base = project.submitted_from ? project.submitted_from : ".";
     placed.folder = project.start = source->folder ? path_join(arena, base, source->folder) : base;
     struct script_reading reading = {0};
+    if (source->script)
+        submission_read_script(arena, source->script, &reading.submission);
+    if (!placed.exports)
+        placed.exports = reading.submission.exports;
     reader_read(arena, &placed, settings, &project.files, &reading);
     return note_write(arena, &reading.gpu);
 }

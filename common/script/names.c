@@ -51,7 +51,8 @@ static void fill(struct name_index *index)
         for (; *names && room; room--) {
             struct span name = {names, strcspn(names, " ")};
             uint32_t hash = name_hash(name);
-            *slot_for(index, name, hash) = (struct name_slot){names, hash, (uint16_t)name.length, (uint16_t)row};
+            *slot_for(index, name, hash) =
+                (struct name_slot){names, hash, (uint16_t)name.length, (uint16_t)row};
             names += name.length + (names[name.length] == ' ');
         }
     }

@@ -100,10 +100,10 @@ struct name_index {
     atomic_bool filled;
 };
 
-#define NAME_INDEX(table, size)                                                   \
-    {                                                                             \
+#define NAME_INDEX(table, size)                                                      \
+    {                                                                                \
         .rows = (table), .row_count = COUNT_OF(table), .row_size = sizeof(*(table)), \
-        .slots = (struct name_slot[size]){{0}}, .slot_count = (size)              \
+        .slots = (struct name_slot[size]){{0}}, .slot_count = (size)                 \
     }
 
 /* The row that has `name`, or NULL. Safe on any thread. */

@@ -39,10 +39,11 @@ bool note_read(struct arena *arena, const char *note, struct gpu_evidence *evide
     const char *bar = strchr(note, '|');
     if (numbers[0] != 1 || numbers[1] > NEED_CERTAIN || !bar)
         return false;
-    *evidence = (struct gpu_evidence){(enum gpu_need)numbers[1],
-                                      {.words = bar + 1,
-                                       .file = bar > note ? arena_strndup(arena, note, (size_t)(bar - note)) : NULL,
-                                       .line = (unsigned)numbers[3],
-                                       .script_line = (unsigned)numbers[2]}};
+    *evidence =
+        (struct gpu_evidence){(enum gpu_need)numbers[1],
+                              {.words = bar + 1,
+                               .file = bar > note ? arena_strndup(arena, note, (size_t)(bar - note)) : NULL,
+                               .line = (unsigned)numbers[3],
+                               .script_line = (unsigned)numbers[2]}};
     return true;
 }

@@ -1,6 +1,6 @@
-/* Follows a Python program through its own modules. All of the entry point counts. Of a module that it imports,
- * a function, class or variable counts only once its name has been used, so that a CPU job may share its helpers
- * with a GPU job. */
+/* Follows a Python program through its own modules. All of the entry point counts. Of a module that it
+ * imports, a function, class or variable counts only once its name has been used, so that a CPU job may share
+ * its helpers with a GPU job. */
 #include "script/project.h"
 
 #include "script/python_tokens.h"
@@ -78,7 +78,8 @@ static void note_mention(void *context, struct span dotted)
 /* The name that a top-level statement defines, given its first two tokens. */
 static struct span defined_name(const struct token *first, const struct token *second)
 {
-    if (token_is(first, "def") || token_is(first, "class") || (token_is(first, "if") && token_is(second, "__name__")))
+    if (token_is(first, "def") || token_is(first, "class") ||
+        (token_is(first, "if") && token_is(second, "__name__")))
         return token_is(first, "if") ? span_of("__main__ only") : second->text;
     if (first->kind == TOKEN_NAME && token_is(second, "=") && !span_holds(first->text, "."))
         return first->text;
@@ -181,7 +182,8 @@ static bool follow_import(void *context, const struct python_import *import)
     struct span dotted = import->module;
     if (span_starts(dotted, ".")) {
         const char *folder = module->folder;
-        for (dotted.bytes++, dotted.length--; folder && span_starts(dotted, "."); dotted.bytes++, dotted.length--)
+        for (dotted.bytes++, dotted.length--; folder && span_starts(dotted, ".");
+             dotted.bytes++, dotted.length--)
             folder = path_folder(walk->arena, folder);
         return folder && import_from(walk, folder, dotted, import->name);
     }
@@ -196,7 +198,8 @@ static bool is_used(const struct module *module, const struct block *block)
     if (!block->name.length)
         return true;
     const struct use *use = use_of(module->walk, block->name);
-    return use->anywhere || use->bare_in & module->bit || (use->bare_in && (use->imported || module->starred));
+    return use->anywhere || use->bare_in & module->bit ||
+           (use->bare_in && (use->imported || module->starred));
 }
 
 /* Reads blocks until no more come into use, or until there is no more to learn. */
@@ -224,7 +227,8 @@ static void add_root(struct walk *walk, const char *folder, const char *path)
         strings_add_once(walk->arena, &walk->roots, *path ? path_join(walk->arena, folder, path) : folder);
 }
 
-/* Python's own search path, and where a project that is installed, or that extends sys.path, keeps its code. */
+/* Python's own search path, and where a project that is installed, or that extends sys.path, keeps its code.
+ */
 static void add_roots(struct walk *walk, const struct python_entry *entry, const char *file_folder)
 {
     add_root(walk, file_folder, "");
@@ -250,7 +254,8 @@ static bool open_entry(struct walk *walk, const struct python_entry *entry)
     if (entry->path.length) {
         if (!entry->folder && *entry->path.bytes != '/')
             return false;
-        const char *path = path_join(walk->arena, entry->folder, arena_strndup(walk->arena, entry->path.bytes, entry->path.length));
+        const char *path = path_join(walk->arena, entry->folder,
+                                     arena_strndup(walk->arena, entry->path.bytes, entry->path.length));
         add_roots(walk, entry, path_folder(walk->arena, path));
         return open_module(walk, path, "") || open_module(walk, path, "/__main__.py");
     }

@@ -93,7 +93,8 @@ static bool uses_gpu_package(const struct python_file *file, struct span name)
 {
     struct span first = span_before(name, '.');
     for (size_t i = 0; i < file->gpu_name_count; i++)
-        if (file->gpu_names[i].length == first.length && memcmp(file->gpu_names[i].bytes, first.bytes, first.length) == 0)
+        if (file->gpu_names[i].length == first.length &&
+            memcmp(file->gpu_names[i].bytes, first.bytes, first.length) == 0)
             return !name_in(span_after_last(name, '.'), "is_available show_config SamplingParams");
     return false;
 }
@@ -175,10 +176,12 @@ static void read_value(struct scan *scan)
         if ((!text.length || span_is(text, "-1")) && !one_of_two)
             turn_off(scan);
     } else if (name_in(span_before(text, ':'), "cuda")) {
-        note(scan, statement->about_device || span_is(key, "map_location") ? &facts->places : &facts->names_cuda);
+        note(scan,
+             statement->about_device || span_is(key, "map_location") ? &facts->places : &facts->names_cuda);
     } else if (name_in(text, "nccl gpu_hist CUDAExecutionProvider /gpu:0 /device:gpu:0") ||
-               (name_in(text, "gpu") && (statement->sets_platform || (statement->about_device && span_is(key, "default")) ||
-                                         name_in(key, "accelerator device device_type task_type devices set_device"))) ||
+               (name_in(text, "gpu") &&
+                (statement->sets_platform || (statement->about_device && span_is(key, "default")) ||
+                 name_in(key, "accelerator device device_type task_type devices set_device"))) ||
                (name_in(text, "auto balanced") && span_is(key, "device_map"))) {
         note(scan, &facts->places);
     } else if (name_in(text, "cpu") && !one_of_two) {
@@ -215,9 +218,10 @@ static bool opens_data(const struct scan *scan)
         return !token_is(&scan->last, "=") || !span_is(scan->second_last.text, "providers");
     return token_is(&scan->last, "in") || span_is(scan->second_last.text, "choices") ||
            (scan->last.kind == TOKEN_NAME &&
-            name_in(span_after_last(scan->last.text, '.'),
-                    "print info debug warning error write startswith endswith replace split count find search "
-                    "match contains isin hasattr getattr Choice append"));
+            name_in(
+                span_after_last(scan->last.text, '.'),
+                "print info debug warning error write startswith endswith replace split count find search "
+                "match contains isin hasattr getattr Choice append"));
 }
 
 static void read_bracket(struct scan *scan)
@@ -236,7 +240,8 @@ void python_read(struct python_file *file, struct span piece)
     for (advance(&scan); scan.token.kind != TOKEN_END; advance(&scan)) {
         const struct token *token = &scan.token;
         if (token->starts_statement) {
-            scan.statement = (struct statement){.asserts = token_is(token, "assert") && !token_is(&scan.next, "not")};
+            scan.statement =
+                (struct statement){.asserts = token_is(token, "assert") && !token_is(&scan.next, "not")};
             scan.last = scan.second_last = (struct token){0};
         }
         if (token->depth < scan.statement.data_depth)
@@ -268,7 +273,8 @@ static struct clue gpu_clue(const struct python_facts *facts)
     for (enum package_kind kind = 0; kind < FRAMEWORK_COUNT && !facts->pinned; kind++) {
         /* scikit-learn's models are fitted in the same words. */
         bool ambiguous = imports(facts, PACKAGE_CLASSICAL) && facts->trains[kind].at &&
-                         strstr(facts->trains[kind].words, ".fit(") && !strstr(facts->trains[kind].words, "epochs");
+                         strstr(facts->trains[kind].words, ".fit(") &&
+                         !strstr(facts->trains[kind].words, "epochs");
         if (facts->trains[kind].at && imports(facts, kind) && !ambiguous)
             return facts->trains[kind];
     }

@@ -16,7 +16,7 @@ struct python_facts {
     unsigned packages; /* a bit for each enum package_kind that is imported */
     bool pinned;       /* chooses the CPU, though perhaps not for all of its work */
     bool shows_version;
-    bool partial; /* some of its code was not read */
+    bool partial;          /* some of its code was not read */
     const char *directive; /* an #SBATCH comment after code */
 };
 

@@ -2,7 +2,8 @@
 
 static char peek(const struct tokens *tokens, size_t ahead)
 {
-    return (char)(tokens->next + ahead < tokens->text.length ? tokens->text.bytes[tokens->next + ahead] : '\0');
+    return (char)(tokens->next + ahead < tokens->text.length ? tokens->text.bytes[tokens->next + ahead]
+                                                             : '\0');
 }
 
 static struct span rest(const struct tokens *tokens)
@@ -13,7 +14,8 @@ static struct span rest(const struct tokens *tokens)
 static void skip_comment(struct tokens *tokens)
 {
     struct span comment = span_before(rest(tokens), '\n');
-    if (tokens->seen_code && !tokens->directive && comment.bytes[-1] == '\n' && span_starts(comment, "#SBATCH"))
+    if (tokens->seen_code && !tokens->directive && comment.bytes[-1] == '\n' &&
+        span_starts(comment, "#SBATCH"))
         tokens->directive = comment.bytes;
     tokens->next += comment.length;
 }
@@ -90,7 +92,7 @@ struct token tokens_next(struct tokens *tokens)
     }
     token.kind = length && !is_digit(c) ? TOKEN_NAME : TOKEN_OTHER;
     if (!length)
-        length = 1 + ((c == '=' || c == '!' || c == '<' || c == '>') && peek(tokens, 1) == '=');
+        length = (c == '=' || c == '!' || c == '<' || c == '>') && peek(tokens, 1) == '=' ? 2 : 1;
     if (c == '(' || c == '[' || c == '{')
         tokens->depth++;
     else if ((c == ')' || c == ']' || c == '}') && tokens->depth)

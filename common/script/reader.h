@@ -21,7 +21,7 @@ struct scope {
     bool hidden_in_doubt;
     bool given_in_doubt;
     bool given_by_variable; /* which every later command inherits, whatever it is */
-    bool launched; /* what gave it is a launcher, which starts nothing but GPU work */
+    bool launched;          /* what gave it is a launcher, which starts nothing but GPU work */
     bool in_bash;
 };
 
@@ -59,9 +59,9 @@ struct reader {
     struct files *files; /* NULL in slurmctld */
     struct shell shell;
     struct span script;
-    bool quotes_lost;        /* the words come from a submit line */
+    bool quotes_lost;         /* the words come from a submit line */
     const char *script_place; /* of the script's command that is being read */
-    unsigned scopes;         /* made so far */
+    unsigned scopes;          /* made so far */
 
     struct lead {
         struct clue clue;
@@ -108,7 +108,7 @@ static inline const struct scope *reader_scope(const struct reader *reader)
 /* Makes a copy of the scope the present one, and returns it to be changed. */
 struct scope *reader_change_scope(struct reader *reader);
 
-/* Reads a script or a command line. `files` may be NULL. */
+/* Reads a command line, or a script whose #SBATCH lines are in reading->submission. `files` may be NULL. */
 void reader_read(struct arena *arena, const struct script_source *source, const struct settings *settings,
                  struct files *files, struct script_reading *reading);
 

@@ -74,8 +74,10 @@ static void conclude(const struct reader *reader, struct script_reading *reading
         reading->gpu.quote = quote(reader, lead.clue, lead.script_place);
     reading->by_policy = reader->by_policy;
     if (reader->shell.directive)
-        reading->late_directive = quote(
-            reader, clue_of_line(reader->arena, (struct code){.text = reader->script}, reader->shell.directive), NULL);
+        reading->late_directive =
+            quote(reader,
+                  clue_of_line(reader->arena, (struct code){.text = reader->script}, reader->shell.directive),
+                  NULL);
     reading->module_load = quote(reader, reader->module_load, NULL);
     reading->conda_activate = quote(reader, reader->conda_activate, NULL);
     reading->conda_env = reader->conda_env;
@@ -88,8 +90,11 @@ void reader_read(struct arena *arena, const struct script_source *source, const 
 {
     struct scope scope = {.folder = source->folder, .in_bash = !source->script};
     struct reader reader = {.arena = arena, .settings = settings, .files = files, .quotes_lost = !files};
-    reader.shell = (struct shell){
-        .arena = arena, .context = &reader, .run = reader_run, .inherited = files ? inherited : NULL, .scope = &scope};
+    reader.shell = (struct shell){.arena = arena,
+                                  .context = &reader,
+                                  .run = reader_run,
+                                  .inherited = files ? inherited : NULL,
+                                  .scope = &scope};
     size_t length = files ? ROOM_FOR_FILES : 0;
     struct words command = words_of(arena, source->command, &length);
     if (source->script)
@@ -101,8 +106,7 @@ void reader_read(struct arena *arena, const struct script_source *source, const 
     shell_start(&reader.shell, length + reader.script.length);
     read_exports(&reader, source->exports);
     if (source->script) {
-        const char *body = reading->submission.body ? reading->submission.body : source->script;
-        reader_run_text(&reader, (struct code){.text = reader.script}, body, command);
+        reader_run_text(&reader, (struct code){.text = reader.script}, reading->submission.body, command);
     } else {
         reader_run(&reader, &(struct command){.words = command});
     }
@@ -121,7 +125,8 @@ struct script_reading *script_read_request(struct arena *arena, const struct req
         submission->command = NULL;
     if (!request->script && (request->client == CLIENT_BATCH || !submission->command))
         return reading;
-    struct script_source source = {.script = request->script, .command = submission->command, .exports = submission->exports};
+    struct script_source source = {
+        .script = request->script, .command = submission->command, .exports = submission->exports};
     reader_read(arena, &source, settings, NULL, reading);
     /* The client has read the same and more, but its copy of the policy may be older. */
     if (!reading->by_policy)

@@ -139,9 +139,9 @@ static bool read_compound(struct parser *parser, struct span word, unsigned *ope
         parser->next += word.length;
         take_empty_parentheses(parser);
         read_function(parser, word);
-    } else if (span_is(word, "then") || span_is(word, "else") || span_is(word, "elif") || span_is(word, "do") ||
-               span_is(word, "done") || span_is(word, "while") || span_is(word, "until") ||
-               span_is(word, "!") || span_is(word, "}")) {
+    } else if (span_is(word, "then") || span_is(word, "else") || span_is(word, "elif") ||
+               span_is(word, "do") || span_is(word, "done") || span_is(word, "while") ||
+               span_is(word, "until") || span_is(word, "!") || span_is(word, "}")) {
         return true;
     } else if (span_is(word, "time") && parser_peek(parser, 0) == ' ' && parser_peek(parser, 1) != '-') {
         return true;
@@ -168,7 +168,8 @@ static void read_separator(struct parser *parser, struct link *link)
     parser->next += doubled || (c == '|' && parser_peek(parser, 0) == '&');
     struct code printed = parser->shell->printed;
     if (doubled)
-        *link = (struct link){.chained = true, .conditional = link->conditional || link->after_test || c == '|'};
+        *link =
+            (struct link){.chained = true, .conditional = link->conditional || link->after_test || c == '|'};
     else if (c == '|') /* only a text that lies in the script outlasts its command */
         link->piped = printed.at ? (struct code){0} : printed;
     else
@@ -242,7 +243,8 @@ void shell_start(struct shell *shell, size_t length)
     shell->words = arena_alloc(shell->arena, shell->words_capacity, sizeof(*shell->words));
     for (shell->symbol_slots = 64; shell->symbol_slots < MIN(length / 8, 4096U);)
         shell->symbol_slots *= 2;
-    shell->symbols = (struct symbol **)arena_alloc(shell->arena, shell->symbol_slots, sizeof(struct symbol *));
+    shell->symbols =
+        (struct symbol **)arena_alloc(shell->arena, shell->symbol_slots, sizeof(struct symbol *));
 }
 
 void shell_read(struct shell *shell, struct code code)
@@ -258,7 +260,7 @@ void shell_read(struct shell *shell, struct code code)
                             .at = code.at,
                             .depth = shell->depth + 1,
                             .conditions = shell->conditions,
-.outermost = !outer};
+                            .outermost = !outer};
     shell->parser = &parser;
     read_nested(&parser, END_OF_TEXT);
     shell->parser = outer;
@@ -306,6 +308,7 @@ void shell_abandon(struct shell *shell)
 void shell_exit(struct shell *shell, const struct command *command)
 {
     struct parser *parser = shell->parser;
-    if (parser && shell->depth == parser->depth && shell->conditions == parser->conditions && !command->chained)
+    if (parser && shell->depth == parser->depth && shell->conditions == parser->conditions &&
+        !command->chained)
         parser->next = parser->end;
 }

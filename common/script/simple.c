@@ -161,7 +161,8 @@ static void read_redirection(struct parser *parser, struct command *command, boo
         command->input = read_heredoc(parser);
     } else {
         bool writes = *parser->next++ == '>' && standard;
-        while (parser_peek(parser, 0) == '>' || parser_peek(parser, 0) == '&' || parser_peek(parser, 0) == '|')
+        while (parser_peek(parser, 0) == '>' || parser_peek(parser, 0) == '&' ||
+               parser_peek(parser, 0) == '|')
             parser->next++;
         struct word word = take_target(parser);
         if (writes)

@@ -63,7 +63,8 @@ static void take_option(struct submission *submission, const char *name, const c
 /* Most options are --name=value and of no interest here, which their first letters show. */
 static bool passed_over(struct span word)
 {
-    static const char *const wanted[] = {"--gr", "--gp", "--co", "--ch", "--ex", "--wr", "--tr", "--ntasks-per-g", "--jobi"};
+    static const char *const wanted[] = {"--gr", "--gp", "--co",           "--ch",  "--ex",
+                                         "--wr", "--tr", "--ntasks-per-g", "--jobi"};
     if (!span_starts(word, "--") || !memchr(word.bytes, '=', word.length))
         return false;
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
@@ -80,7 +81,8 @@ static size_t read_option(enum client client, const char *word, const char *foll
     if (passed_over(span_of(word)))
         return 1;
     const char *words[] = {word, following};
-    struct option_scan scan = {.client = client, .release = LATEST_RELEASE, .words = words, .count = following ? 2 : 1};
+    struct option_scan scan = {
+        .client = client, .release = LATEST_RELEASE, .words = words, .count = following ? 2 : 1};
     struct option_use use;
     while (option_next(&scan, &use)) {
         if (use.option)
@@ -108,7 +110,8 @@ static bool line_passed_over(const struct directive *directive)
     struct span first = span_before(span_before(text, ' '), '\t');
     if (memchr(span_end(first), '-', text.length - first.length))
         return false;
-    return passed_over(first) || (first.length > 1 && *first.bytes == '-' && strchr("AJNceonpt", first.bytes[1]));
+    return passed_over(first) ||
+           (first.length > 1 && *first.bytes == '-' && strchr("AJNceonpt", first.bytes[1]));
 }
 
 static void read_directive(struct arena *arena, const struct directive *directive, const char **constraint,
@@ -188,7 +191,8 @@ void submission_read_words(struct arena *arena, enum client client, char *const 
         while (words[count] && !(client == CLIENT_SRUN && string_equal(words[count], ":")))
             count++;
         if (!submission->command)
-            submission->command = memcpy((char **)arena_alloc(arena, count + 1, sizeof(*words)), words, count * sizeof(*words));
+            submission->command =
+                memcpy((char **)arena_alloc(arena, count + 1, sizeof(*words)), words, count * sizeof(*words));
         words += count;
     }
     submission->heterogeneous |= heterogeneous;

@@ -106,8 +106,9 @@ void shell_assign(struct shell *shell, const struct word *word)
     bool appends = *span_end(name) == '+';
     struct span value = span_between(span_end(name) + 1 + appends, span_end(word->text));
     struct span old = symbol->value.text;
-    bool extends = old.length && (appends || (value.length >= old.length &&
-                                              memcmp(value.bytes, old.bytes, old.length) == 0));
+    bool extends =
+        old.length &&
+        (appends || (value.length >= old.length && memcmp(value.bytes, old.bytes, old.length) == 0));
     /* After a branch that replaces the value, either may hold. */
     symbol->doubtful = word->doubtful || (extends ? symbol->doubtful : shell->conditions && old.bytes);
     store(shell, symbol, appends ? old.length : 0, value);

@@ -1,5 +1,5 @@
-/* Turns pieces of work into a conclusion. A job is refused on one firm sign: an option, a program or a line of
- * Python that means a GPU. Hints add up to a warning, and to a refusal only where several kinds agree. */
+/* Turns pieces of work into a conclusion. A job is refused on one firm sign: an option, a program or a line
+ * of Python that means a GPU. Hints add up to a warning, and to a refusal only where several kinds agree. */
 #include "script/reader.h"
 
 #include <sys/param.h>
@@ -186,7 +186,8 @@ static void weigh_hints(struct reader *reader, const struct scale *scale)
 
 void weigh_work(struct reader *reader, const struct work *work)
 {
-    struct scale scale = {.work = work, .signs = signs_of(work->program, work->arguments), .terms = terms_of(work->name)};
+    struct scale scale = {
+        .work = work, .signs = signs_of(work->program, work->arguments), .terms = terms_of(work->name)};
     if (work->facts)
         scale.python = python_judge(work->facts, &scale.python_clue);
     if (turned_off(reader, &scale))
@@ -196,7 +197,8 @@ void weigh_work(struct reader *reader, const struct work *work)
         return;
     scale.in_doubt = reader_scope(reader)->hidden.at || scale.signs.off.count || scale.signs.idle ||
                      (scale.signs.leans_to_cpu && !scale.signs.gpu.count);
-    if (scale.python == PYTHON_HINT && !work->name.length && !scale.signs.gpu.count && !reader_scope(reader)->launched) {
+    if (scale.python == PYTHON_HINT && !work->name.length && !scale.signs.gpu.count &&
+        !reader_scope(reader)->launched) {
         weigh_python_hint(reader, &scale);
         return;
     }
@@ -205,7 +207,8 @@ void weigh_work(struct reader *reader, const struct work *work)
     if (scale.python == PYTHON_HINT)
         weigh_python_hint(reader, &scale);
     bool plain = !work->program && (scale.terms.chore || scale.terms.classical);
-    if (!plain && scale.python != PYTHON_CPU && scale.signs.usual != USUALLY_CPU && (work->name.length || !work->facts))
+    if (!plain && scale.python != PYTHON_CPU && scale.signs.usual != USUALLY_CPU &&
+        (work->name.length || !work->facts))
         weigh_hints(reader, &scale);
     else
         reader->works = true;
@@ -224,8 +227,9 @@ static enum gpu_need weigh_surroundings(const struct reader *reader, struct lead
     unsigned learning = MIN(own.learning + reader->learning.weight, MOST_LEARNING);
     unsigned hardware = own.hardware + MAX(reader->modules.weight, reader->environment.weight) +
                         reader->variables.weight + reader->probe.weight;
-    const struct hint *around = heavier(heavier(heavier(&reader->probe, &reader->modules), heavier(&reader->environment, &reader->variables)),
-                                        &reader->learning);
+    const struct hint *around = heavier(
+        heavier(heavier(&reader->probe, &reader->modules), heavier(&reader->environment, &reader->variables)),
+        &reader->learning);
     *lead = reader->best;
     if (own.learning + own.hardware < around->weight)
         lead->clue = around->clue;

@@ -51,12 +51,13 @@ static bool is_interpreter(const struct word *word)
            !span_holds(word->text, "_");
 }
 
-/* How many words the option that leads `words` takes up. One that the table lacks is taken to have a value. */
+/* How many words the option that leads `words` takes up. One that the table lacks is taken to have a value.
+ */
 static size_t option_length(const struct program *program, struct words words)
 {
     struct span text = words.items->text;
-    if (words.count == 1 || span_is(text, "--") || span_holds(text, "=") || *words.items[1].text.bytes == '-' ||
-        option_in(text, program->flags))
+    if (words.count == 1 || span_is(text, "--") || span_holds(text, "=") ||
+        *words.items[1].text.bytes == '-' || option_in(text, program->flags))
         return 1;
     if (option_in(text, program->pairs))
         return 3;
@@ -65,7 +66,10 @@ static size_t option_length(const struct program *program, struct words words)
     /* -j4 or -it, but not mpirun's -np */
     if (text.bytes[1] != '-' && text.length > 2 && (!program->pairs || is_digit(text.bytes[text.length - 1])))
         return 1;
-    return text.bytes[1] == '-' && !name_in(option_bare(text), "python name prefix") && is_interpreter(&words.items[1]) ? 1 : 2;
+    return text.bytes[1] == '-' && !name_in(option_bare(text), "python name prefix") &&
+                   is_interpreter(&words.items[1])
+               ? 1
+               : 2;
 }
 
 static void note_option(struct reader *reader, const struct program *program, struct words words, size_t at,
@@ -78,12 +82,14 @@ static void note_option(struct reader *reader, const struct program *program, st
         reader_note_variable(reader, option + 1);
     else if (length == 2 && program->kind == PROGRAM_CONDA)
         reader_note_environment(reader, words, option[1].text);
-    else if (reader->files && name_in(span_before(option_bare(option->text), '='), "pwd cwd workdir wdir chdir directory"))
+    else if (reader->files &&
+             name_in(span_before(option_bare(option->text), '='), "pwd cwd workdir wdir chdir directory"))
         reader_change_scope(reader)->folder = NULL;
 }
 
 /* `conda activate`, `uv sync`, `apptainer pull`: the wrapper's other business. */
-static void note_verb(struct reader *reader, const struct program *program, struct words words, struct words verb)
+static void note_verb(struct reader *reader, const struct program *program, struct words words,
+                      struct words verb)
 {
     if (name_in(verb.items->text, "install create env update sync add pip build pull"))
         reader->installs = true;

@@ -3,6 +3,7 @@
 #include "client_env.h"
 #include "client_option.h"
 #include "env/activate.h"
+#include "evidence.h"
 #include "notes.h"
 #include "options.h"
 #include "say.h"
@@ -108,6 +109,8 @@ void client_take_options(spank_t spank)
     }
     if (!is_step)
         describe_new_job(spank, &arena);
+    if (!is_step && !later_component)
+        evidence_send(spank, &arena);
     later_component = true;
     arena_release(&arena);
 }

@@ -1,0 +1,17 @@
+/* What the rules that read a job's script share. */
+#ifndef ROCS_RULES_SCRIPT_H
+#define ROCS_RULES_SCRIPT_H
+
+#include "rules/rule.h"
+#include "script/reading.h"
+
+/* Reads the script at the first call of a decision. */
+const struct script_reading *trial_reading(const struct trial *trial);
+
+/* Where the words stand, and the words, fit to show: "scripts/train.py line 12 has `model.cuda()`". */
+const char *trial_quote(const struct trial *trial, const struct quotation *quotation);
+
+/* How the user gives these options: "`#SBATCH --gres=gpu:1`" in a script, else as they are. */
+const char *trial_as_typed(const struct trial *trial, const char *options);
+
+#endif

@@ -1,0 +1,56 @@
+/* spot-checkpoint: a long preemptible job that would lose its work when it is preempted. */
+#include "rules/script.h"
+
+struct flaw {
+    const char *problem, *advice, *option;
+};
+
+static struct flaw find_signal_flaw(const struct trial *trial)
+{
+    const struct request *request = trial->request;
+    const struct script_reading *reading = trial_reading(trial);
+    bool reaches_steps = !request->script || reading->may_make_step;
+    if (!request->signal)
+        return (struct flaw){
+            "has no --signal, so it gets no warning to save its work",
+            reaches_steps
+                ? "Add --signal=R:USR1@60, and save a checkpoint on that signal"
+                : "Add --signal=R:USR1@60, run the program under srun, and save a checkpoint on that signal",
+            "signal"};
+    if (!request->script)
+        return (struct flaw){0};
+    if (request->signal_batch && !reading->handles_signal)
+        return (struct flaw){
+            "has a --signal with B:, which reaches only the batch shell, and that has no trap for it",
+            "Drop B: and run the program under srun, or start it with exec", "signal"};
+    if (!request->signal_batch && !reaches_steps)
+        return (struct flaw){
+            "has a --signal that reaches no process: it goes only to srun steps, and the script has none",
+            "Run the program under srun", "signal"};
+    return (struct flaw){0};
+}
+
+bool rule_spot_checkpoint(const struct trial *trial, struct objection *objection)
+{
+    const struct request *request = trial->request;
+    int64_t threshold = trial->settings->time.preemptible_after;
+    if (request->time_limit <= threshold || !settings_preemptible(trial->settings, trial->qos))
+        return false;
+    /* A het job's first component speaks for all. */
+    if (request->heterogeneous && !request->script && !request->submit_line)
+        return false;
+    struct flaw flaw = find_signal_flaw(trial);
+    if (request->no_requeue && flaw.problem) {
+        flaw.problem = arena_printf(trial->arena, "has --no-requeue, and %s", flaw.problem);
+        flaw.advice = arena_printf(trial->arena, "%s. Drop --no-requeue", flaw.advice);
+    } else if (request->no_requeue) {
+        flaw = (struct flaw){"has --no-requeue, so it will not resume", "Drop --no-requeue", "no-requeue"};
+    }
+    if (!flaw.problem)
+        return false;
+    objection->problem = arena_printf(trial->arena, "this job of over %s can be preempted, but it %s",
+                                      duration_words(trial->arena, threshold), flaw.problem);
+    objection->advice = flaw.advice;
+    objection->option = flaw.option;
+    return true;
+}
