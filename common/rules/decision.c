@@ -6,14 +6,6 @@
 
 typedef bool rule_function(const struct trial *trial, struct objection *objection);
 
-#pragma weak rule_gpu_missing
-#pragma weak rule_gpu_likely
-#pragma weak rule_gpu_unneeded
-#pragma weak rule_spot_checkpoint
-#pragma weak rule_script_directive
-#pragma weak rule_script_modules
-#pragma weak rule_script_conda
-
 #define RULE_POINTER(constant, id, function, ...) rule_##function,
 static rule_function *const functions[RULE_COUNT] = {RULE_TABLE(RULE_POINTER)};
 
