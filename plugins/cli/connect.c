@@ -13,6 +13,12 @@
 
 #define LOG_BYTES 4096
 
+static const char *without_function_name(const char *text)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_");
+    return memchr(text, '_', length) && string_after(text + length, ": ") ? text + length + 2 : text;
+}
+
 /* The first error in what libslurm logged, without its "program: level: ". */
 static const char *first_complaint(struct arena *arena, const struct child_result *result)
 {
@@ -21,7 +27,7 @@ static const char *first_complaint(struct arena *arena, const struct child_resul
         const char *level = strstr(*line, "error: ");
         level = level ? level : strstr(*line, "fatal: ");
         if (level)
-            return strchr(level, ' ') + 1;
+            return without_function_name(strchr(level, ' ') + 1);
     }
     return arena_printf(arena, "libslurm %s", child_ending(arena, result));
 }

@@ -6,6 +6,7 @@
 #include "util/nearest.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -54,6 +55,8 @@ int main(int argc, char **argv)
     struct error error = {.arena = &arena};
     struct cli cli = {.arena = &arena, .error = &error};
 
+    /* A caller that ignores SIGCHLD hands that down, and our children's statuses would be lost. */
+    signal(SIGCHLD, SIG_DFL);
     int status = dispatch(&cli, argc > 0 ? argv + 1 : argv);
     if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
         status = error_set(&error, "cannot write the output: %s", strerror(errno));

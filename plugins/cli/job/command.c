@@ -23,6 +23,7 @@ static int prepare(struct teller *teller, const struct jobs *jobs, struct error 
         waits |= job_state(job) == JOB_PENDING && job->gpus.count;
         timed_out |= job_state(job) == JOB_TIMEOUT;
     }
+    teller->watch_dir = policy_settings(error->arena, teller->cluster->policy, NULL)->watch.dir;
     teller->brief = first->array_id && jobs->count > 1;
     if (waits || timed_out)
         teller->association =

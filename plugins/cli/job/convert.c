@@ -2,7 +2,6 @@
 
 #include "util/duration.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #define MEGABYTE (1024L * 1024)
@@ -24,13 +23,20 @@ static struct ending ending_of(uint32_t status)
     return (struct ending){.code = WEXITSTATUS(value)};
 }
 
+/* For a job that Slurm ended, the controller and the database each make up another status. */
+static void set_ending(struct job *job, uint32_t status)
+{
+    bool by_itself = job_state(job) == JOB_COMPLETE || job_state(job) == JOB_FAILED;
+    job->ending = ending_of(by_itself ? status : NO_VAL);
+}
+
 static void set_array(struct arena *arena, struct job *job, uint32_t array_id, uint32_t task,
                       const char *tasks)
 {
     job->array_id = array_id;
     job->task = array_id ? task : NO_VAL;
     if (array_id && !string_empty(tasks) && task == NO_VAL)
-        job->tasks = arena_strndup(arena, tasks, strcspn(tasks, "%"));
+        job->tasks = tasks_read(arena, tasks);
 }
 
 static void set_resources(struct arena *arena, struct job *job, const struct tres *tres)
@@ -91,6 +97,8 @@ static void set_live_times(struct job *job, const slurm_job_info_t *info, time_t
     job->eligible = info->eligible_time;
     job->time_limit = duration_from_slurm(info->time_limit);
     job->ended = job_ended(job) ? info->end_time : 0;
+    if (job_state(job) == JOB_RUNNING && job->time_limit != DURATION_UNLIMITED)
+        job->expected_end = info->end_time;
     if (job_state(job) == JOB_PENDING)
         job->expected_start = info->start_time > now ? info->start_time : 0;
     else if (!string_empty(info->nodes) || !string_empty(info->tres_alloc_str))
@@ -129,8 +137,8 @@ struct job job_from_controller(const struct cluster *cluster, const slurm_job_in
     set_live_times(&job, info, cluster->now);
     if (info->state_reason != WAIT_NO_REASON)
         job.reason = arena_strdup(arena, compat_reason_name(info->state_reason));
-    job.ending = ending_of(job.ended && job.started ? info->exit_code : NO_VAL);
-    job.preempting = job_state(&job) == JOB_RUNNING && info->preempt_time;
+    set_ending(&job, info->exit_code);
+    job.warned = job.started && info->preempt_time;
     job.nodes = job.started ? copy(arena, info->nodes) : NULL;
     if (job.batch && !job.output && (!job.het_id || job.component == 0))
         job.output = job.array_id ? "slurm-%A_%a.out" : "slurm-%j.out";
@@ -203,7 +211,7 @@ struct job job_from_database(const struct cluster *cluster, const slurmdb_job_re
         .accounted = record->end != 0,
     };
     set_array(arena, &job, record->array_job_id, record->array_task_id, record->array_task_str);
-    job.ending = ending_of(job_ended(&job) && started ? record->exitcode : NO_VAL);
+    set_ending(&job, record->exitcode);
     struct tres tres =
         database_tres(cluster->database, started ? record->tres_alloc_str : record->tres_req_str);
     set_resources(arena, &job, &tres);

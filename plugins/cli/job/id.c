@@ -4,6 +4,8 @@
 #include "util/escape.h"
 #include "util/text.h"
 
+#include <string.h>
+
 static bool take_number(const char **cursor, uint32_t *number)
 {
     uint64_t wide;
@@ -81,4 +83,20 @@ const char *tasks_format(struct arena *arena, const struct numbers *tasks)
             text_addf(&text, "-%u", tasks->items[last]);
     }
     return text_string(&text);
+}
+
+const char *tasks_read(struct arena *arena, const char *string)
+{
+    const char *mask = string_after(string, "0x");
+    if (!mask)
+        return arena_strndup(arena, string, strcspn(string, "%"));
+    struct numbers tasks = {0};
+    uint32_t task = 0;
+    for (const char *digit = mask + strspn(mask, "0123456789ABCDEFabcdef"); digit-- > mask;) {
+        int bits = *digit <= '9' ? *digit - '0' : (*digit | ' ') - 'a' + 10;
+        for (int bit = 0; bit < 4; bit++, task++)
+            if (bits >> bit & 1)
+                list_push(arena, &tasks, task);
+    }
+    return tasks_format(arena, &tasks);
 }

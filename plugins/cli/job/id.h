@@ -23,6 +23,10 @@ int job_id_parse(const char *string, struct job_id *id, struct error *error);
 bool tasks_contain(const char *tasks, uint32_t task);
 uint64_t tasks_count(const char *tasks);
 
+/* A record's tasks as such a list, without the limit after "%". The database gives them as a mask, "0x3F0".
+ */
+const char *tasks_read(struct arena *arena, const char *string);
+
 /* Writes rising numbers as such a list. */
 struct numbers LIST_OF(uint32_t);
 const char *tasks_format(struct arena *arena, const struct numbers *tasks);

@@ -42,10 +42,10 @@ struct job {
     const char *dependency;
     struct ending ending;
     int64_t canceller; /* a uid */
-    bool preempting;   /* it is in its grace time */
+    bool warned;       /* of preemption: its grace time has begun */
     int64_t restarts;
 
-    time_t submitted, eligible, expected_start, started, ended;
+    time_t submitted, eligible, expected_start, started, expected_end, ended;
     int64_t elapsed;
     int64_t time_limit; /* seconds, DURATION_UNSET or DURATION_UNLIMITED */
 

@@ -1,6 +1,6 @@
 /* Why a job ended. */
 #include "job/story.h"
-#include "util/duration.h"
+#include "watch/report.h"
 #include "words.h"
 
 #include <signal.h>
@@ -80,7 +80,7 @@ static void take_known_code(const struct teller *teller, struct story *story, in
 static void tell_failure(const struct teller *teller, struct story *story)
 {
     const struct job *job = story->job;
-    /* Where a step could not be launched, Slurm leaves its own error number in place of a status. */
+
     if (string_equal(job->reason, "JobLaunchFailure") && !job->ending.signal) {
         story->cause = "launch-failure";
         story_say(teller, story, "Slurm could not launch it.");
@@ -101,8 +101,11 @@ static void tell_cancellation(const struct teller *teller, struct story *story)
 {
     const struct job *job = story->job;
     const char *when = job->started ? "" : " before it started";
-    story->cause = "cancelled";
-    if (job->canceller < 0)
+    const char *idle = watch_report_cancellation(teller->cluster->arena, story->watch);
+    story->cause = idle ? "idle-gpu" : "cancelled";
+    if (idle)
+        story_say(teller, story, "%s", idle);
+    else if (job->canceller < 0)
         story_say(teller, story, "It was cancelled%s.", when);
     else if (job->canceller == job->uid)
         story_say(teller, story, "Its owner cancelled it%s.", when);

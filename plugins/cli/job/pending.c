@@ -180,9 +180,11 @@ void story_pending(const struct teller *teller, struct story *story)
     const struct job *job = story->job;
     struct arena *arena = teller->cluster->arena;
     const char *name = job->reason ? job->reason : "None";
+    bool requeued = job->restarts > 0 && string_equal(name, "BeginTime");
     const struct reason *reason = find_reason(teller->cluster->no_controller ? "" : name);
     story->cause = reason->cause;
-    story_say(teller, story, "%s", reason->sentence);
+    story_say(teller, story, "%s",
+              requeued ? "After a requeue, Slurm has a job wait a short while." : reason->sentence);
     if (job->detail && !string_equal(job->detail, name))
         story_say(teller, story, "Slurm says: %s", job->detail);
     if (job->dependency)

@@ -1,8 +1,9 @@
 #include "job/story.h"
 
 #include "job/find.h"
-#include "util/duration.h"
+
 #include "util/hostlist.h"
+#include "watch/report.h"
 #include "words.h"
 
 #include <fcntl.h>
@@ -36,14 +37,14 @@ static void tell_running(const struct teller *teller, struct story *story)
         story_say(teller, story, "It is suspended, by an admin or to make room for another job.");
     } else if (job->state & JOB_CONFIGURING) {
         story_say(teller, story, "It has its nodes, and waits for them to get ready.");
-    } else if (job->preempting) {
+    } else if (job->warned) {
         story->cause = "preempted";
         story_say(teller, story, "It is being preempted, and is in its grace time.");
     } else {
         story_say(teller, story, "It is running.");
-        if (job->time_limit != DURATION_UNLIMITED && job->time_limit > job->elapsed)
+        if (job->expected_end)
             story_say(teller, story, "It reaches its time limit at %s.",
-                      words_time(arena, teller->cluster->now + job->time_limit - job->elapsed));
+                      words_time(arena, job->expected_end));
     }
 }
 
@@ -65,7 +66,7 @@ static const struct job *find_preemptor(const struct cluster *cluster, const str
 {
     struct jobs others = {0};
     struct error ignored = {.arena = cluster->arena};
-    if (!run->qos ||
+    if (!cluster->database || !run->qos ||
         jobs_find_during(cluster, run->ended - 1, run->ended + HANDOVER_SECONDS, &others, &ignored) < 0)
         return NULL;
     const struct job *first = NULL;
@@ -77,6 +78,11 @@ static const struct job *find_preemptor(const struct cluster *cluster, const str
             first = other;
     }
     return first;
+}
+
+static const char *times(struct arena *arena, int64_t count)
+{
+    return count == 1 ? "once" : words_count(arena, count, "time");
 }
 
 static void tell_preemptions(const struct teller *teller, struct story *story)
@@ -91,11 +97,16 @@ static void tell_preemptions(const struct teller *teller, struct story *story)
         }
     }
     if (last)
-        story_say(teller, story, "It was preempted and requeued %s, last at %s.",
-                  words_count(arena, count, "time"), words_time(arena, last->ended));
+        story_say(teller, story, "It was preempted and requeued %s, %sat %s.", times(arena, count),
+                  count > 1 ? "last " : "", words_time(arena, last->ended));
     else if (job->restarts > 0)
-        story_say(teller, story, "It was requeued %s.", words_count(arena, job->restarts, "time"));
-    if (job_state(job) == JOB_PREEMPTED)
+        story_say(teller, story, "It was requeued %s.", times(arena, job->restarts));
+    /* Before 24.05, a job that saves its work and exits in its grace time is not recorded as preempted. */
+    if (!last && job->earlier.count && job->earlier.items[job->earlier.count - 1].state == JOB_REQUEUE)
+        last = &job->earlier.items[job->earlier.count - 1];
+    if (job_ended(job) && job->warned && job_state(job) != JOB_PREEMPTED)
+        story_say(teller, story, "It was being preempted when it ended.");
+    if (job_state(job) == JOB_PREEMPTED || (job_ended(job) && job->warned))
         last = job;
     const struct job *other = last && !teller->brief ? find_preemptor(teller->cluster, last) : NULL;
     story->preemptor = other;
@@ -139,7 +150,10 @@ static void read_last_lines(struct arena *arena, struct story *story)
 
 struct story story_tell(const struct teller *teller, const struct job *job)
 {
+    const struct cluster *cluster = teller->cluster;
     struct story story = {.job = job};
+    if (job->started)
+        story.watch = watch_report(cluster->arena, teller->watch_dir, job->id, job->uid, job->submitted);
     if (job_ended(job))
         story_outcome(teller, &story);
     else if (job_state(job) == JOB_PENDING)
@@ -149,7 +163,7 @@ struct story story_tell(const struct teller *teller, const struct job *job)
     tell_preemptions(teller, &story);
     story_usage(teller, &story);
     if (!teller->brief && (job_state(job) == JOB_FAILED || job_state(job) == JOB_OOM))
-        read_last_lines(teller->cluster->arena, &story);
+        read_last_lines(cluster->arena, &story);
     return story;
 }
 

@@ -35,6 +35,7 @@ struct story {
 /* What the stories of one job's tasks share, so that Slurm is asked once. */
 struct teller {
     const struct cluster *cluster;
+    const char *watch_dir;
     bool brief;                                   /* leave out what costs a query or a file for each job */
     struct jobs live;                             /* the owner's jobs, if one of the tasks waits */
     const struct association_record *association; /* or NULL */

@@ -1,6 +1,7 @@
 #include "job/show.h"
 #include "util/duration.h"
 #include "util/escape.h"
+#include "watch/report.h"
 #include "words.h"
 
 #include <inttypes.h>
@@ -178,6 +179,7 @@ void print_story(struct arena *arena, const struct story *story)
     if (job->steps.count)
         print_steps(arena, job);
     print_usage(arena, job, &story->usage);
+    watch_report_print(stdout, arena, story->watch);
     print_lines(arena, job_ended(job) ? "Next time" : "What to do", &story->advice, SIZE_MAX);
 }
 
