@@ -24,7 +24,7 @@ uint64_t count_divide_up(uint64_t a, uint64_t b)
 
 static const char *prefix_of(unsigned release)
 {
-    return release < 2311 ? "gres:" : "gres/";
+    return release < GRES_SLASH_SINCE ? "gres:" : "gres/";
 }
 
 /* Digits and a suffix such as k, KiB or MB. To Slurm a suffix alone is a number too: zero. */

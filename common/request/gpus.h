@@ -4,6 +4,9 @@
 
 #include "request/request.h"
 
+/* The release in which "gres/gpu" replaced "gres:gpu". */
+#define GRES_SLASH_SINCE 2311
+
 enum gpu_resource {
     RESOURCE_GPU,
     RESOURCE_SHARD,

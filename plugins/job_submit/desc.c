@@ -148,7 +148,8 @@ struct request desc_read_submission(struct arena *arena, const job_desc_msg_t *d
 {
     struct request request = read_common(arena, desc);
     request.client = client_of(arena, desc);
-    request.heterogeneous = desc->het_job_offset != NO_VAL;
+    /* scrontab's entries arrive with an offset of 0. */
+    request.heterogeneous = desc->het_job_offset != NO_VAL && !desc->crontab_entry;
     /* Clients send --time=0 as INFINITE; from the API a zero means the default. */
     if (request.time_limit == 0)
         request.time_limit = DURATION_UNSET;

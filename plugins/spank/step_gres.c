@@ -1,13 +1,15 @@
 #include "step_gres.h"
 
+#include "command_line.h"
+#include "request/gpus.h"
 #include "request/options.h"
-#include "util/file.h"
+#include "rules/judge.h"
+#include "util/load_job.h"
 
-#include <slurm/slurm.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define COMMAND_LINE_MAX_BYTES (4 * 1024 * 1024UL)
 #define HET_GROUPS_MAX 128
 
 /* `tres` marks the forms "cpu=2,gres/gpu:v100=1" and "gpu:v100:1"; the others read "v100:1". */
@@ -29,36 +31,24 @@ struct usage {
     bool untyped;
 };
 
-/* Where the name "gpu" ends in a TRES item, or NULL if the item is not a GPU. */
-static const char *after_gpu(const char *item)
-{
-    static const char *const prefixes[] = {"gpu", "gres:gpu", "gres/gpu"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        const char *rest = string_after(item, prefixes[i]);
-        if (rest && strchr(":=", *rest))
-            return rest;
-    }
-    return NULL;
-}
-
 static const char *strip_item(struct arena *arena, const char *item, bool tres, struct usage *usage)
 {
-    const char *rest = tres ? after_gpu(item) : item;
-    if (!rest)
+    /* Read it as the controller would, whichever prefix it has. */
+    const char *body =
+        string_after(item, "gres:") || string_after(item, "gres/") ? item + strlen("gres/") : item;
+    const char *text = arena_printf(arena, "gres/%s%s", tres ? "" : "gpu:", body);
+    const struct tres_token *token = tres_split(arena, text, GRES_SLASH_SINCE).items;
+    if (token->resource != RESOURCE_GPU || token->malformed)
         return item;
-    const char *type = rest + (tres && *rest == ':');
-    size_t length = strcspn(type, ":=");
-    size_t digits = strspn(type, "0123456789");
-    bool is_count = !type[length] && digits &&
-                    (digits == length || (digits + 1 == length && strchr("kKmM", type[digits])));
-    if (!length || is_count) {
+    if (!token->type) {
         usage->untyped = true;
         return item;
     }
-    strings_add_once(arena, &usage->types, arena_strndup(arena, type, length));
-    if (tres)
-        return arena_printf(arena, "%.*s%s", (int)(rest - item), item, type + length);
-    return type[length] ? type + length + 1 : "1";
+    strings_add_once(arena, &usage->types, token->type);
+    if (!tres)
+        return arena_printf(arena, "%" PRIu64, token->count);
+    return arena_printf(arena, "%.*sgpu%c%" PRIu64, (int)(body - item), item, token->equals ? '=' : ':',
+                        token->count);
 }
 
 /* Adds what `list` asks for to `usage`, and returns the list without its types. */
@@ -73,20 +63,12 @@ static const char *strip_list(struct arena *arena, const char *list, bool tres, 
 static struct usage command_line_usage(struct arena *arena)
 {
     struct usage usage = {0};
-    struct strings words = {0};
-    struct file file;
-    if (file_read(arena, "/proc/self/cmdline", COMMAND_LINE_MAX_BYTES, &file,
-                  &(struct error){.arena = arena}) < 0)
-        return usage;
-    for (const char *word = file.bytes; word < file.bytes + file.length; word += strlen(word) + 1)
-        list_push(arena, &words, word);
+    struct strings words = command_line_words(arena);
     struct option_scan scan = {.client = CLIENT_SRUN,
-                               .release = 100 * SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER) +
-                                          SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER),
+                               .release = cluster_built_release(),
                                .words = words.items,
-                               .count = words.count,
-                               .next = 1};
-    for (struct option_use use; words.count && option_next(&scan, &use);) {
+                               .count = words.count};
+    for (struct option_use use; option_next(&scan, &use);) {
         for (size_t i = 0; use.option && i < COUNT_OF(sources); i++) {
             if (string_equal(use.option->name, sources[i].option))
                 strip_list(arena, use.value, sources[i].tres, &usage);
@@ -102,7 +84,7 @@ static const char *only_type(struct arena *arena, uint32_t group)
     job_info_msg_t *jobs = NULL;
     const char *text = getenv("SLURM_JOB_ID");
     if (!text || !string_to_number(text, UINT32_MAX, &id) ||
-        slurm_load_job(&jobs, (uint32_t)id, SHOW_ALL) != SLURM_SUCCESS)
+        load_job(&jobs, (uint32_t)id, SHOW_ALL) != SLURM_SUCCESS)
         return NULL;
     struct usage usage = {0};
     for (uint32_t i = 0; i < jobs->record_count; i++) {

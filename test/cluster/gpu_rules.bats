@@ -156,8 +156,9 @@ END
 
 @test "a scrontab entry is judged" {
     command -v scrontab || skip "Debian's Slurm 22.05 has no scrontab"
-    run as researcher scrontab <<<$'#SCRON -t 1 --gres=gpu:p100:1\n0 0 1 1 * true'
-    assert_output --partial '[gpu-type]'
+    # scrontab drops a plugin's text when it refuses, so only the log has it.
+    run -1 as researcher scrontab <<<$'#SCRON -J cron -t 1 --gres=gpu:p100:1\n0 0 1 1 * true'
+    assert_regex "$(controller_log)" 'rule=gpu-type action=reject event=submit uid=[0-9]+ user=researcher name=cron '
     as researcher scrontab <<<$'#SCRON --gres=gpu:1\n0 0 1 1 * true'
     run squeue -h -u researcher -O tres-per-node:40,timelimit
     assert_output --regexp 'gpu:v100:1 +3-00:00:00'
