@@ -2,6 +2,7 @@
 #include "request/directives.h"
 #include "request/sbatch_draft.h"
 #include "util/escape.h"
+#include "util/hostlist.h"
 #include "util/nearest.h"
 
 #include <stdlib.h>
@@ -301,11 +302,11 @@ static struct givens carried_on(struct arena *arena, const struct givens *earlie
     return options;
 }
 
-static struct request make_request(struct sbatch *sbatch, struct givens *options)
+static struct request make_request(struct sbatch *sbatch, unsigned component, struct givens *options)
 {
     static void (*const steps[])(struct draft *) = {draft_settle_conflicts, draft_read_values,
                                                     draft_read_gpus, draft_settle_nodes, draft_settle_gpus};
-    struct draft draft = {.sbatch = sbatch, .options = options, .job = REQUEST_EMPTY};
+    struct draft draft = {.sbatch = sbatch, .component = component, .options = options, .job = REQUEST_EMPTY};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         /* The later steps would only find what follows from an earlier fault. */
         if (steps[i] != draft_read_values && sbatch->refusals.count)
@@ -329,9 +330,41 @@ static void read_plugin_options(struct arena *arena, const struct givens *option
                     strings_find_nocase(&on, variable_value(environment, "ROCS_CPU_ONLY"));
 }
 
+static void add_amendments(const struct sbatch *sbatch, unsigned component, struct givens *options)
+{
+    list_each(amendment, &sbatch->amendments) {
+        const struct option_change *change = &amendment->change;
+        const struct slurm_option *option = option_named(CLIENT_BATCH, sbatch->release, change->name);
+        if (amendment->component != component || !option)
+            continue;
+        givens_drop(options, change->name);
+        bool has_value = !string_empty(change->value) || option->value == OPTION_NEEDS_VALUE;
+        if (change->value)
+            list_push(sbatch->arena, options,
+                      (struct given){.option = option,
+                                     .value = has_value ? change->value : NULL,
+                                     .component = component});
+    }
+}
+
+/* slurmctld does this before it calls the plugin. Past the limit of a node list, the rest is of no account.
+ */
+static void exclude_others_nodes(struct sbatch *sbatch)
+{
+    list_each(component, &sbatch->components) {
+        struct text excluded = {.arena = sbatch->arena};
+        text_add(&excluded, component->request.exclude ? component->request.exclude : "");
+        list_each(other, &sbatch->components)
+            if (other != component && other->request.nodelist && excluded.length <= HOSTLIST_MAX_LENGTH)
+                text_join(&excluded, ",", other->request.nodelist);
+        component->request.exclude = excluded.length ? text_string(&excluded) : NULL;
+    }
+}
+
 void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *const *environment)
 {
     struct arena *arena = sbatch->arena;
+    sbatch->environment = environment;
     struct headers headers = read_headers(sbatch, script);
     size_t count = headers.count > sbatch->separators ? headers.count : sbatch->separators + 1UL;
     if (count > SBATCH_MAX_COMPONENTS) {
@@ -355,10 +388,23 @@ void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *c
             if (given->component == (i < sbatch->separators ? i : sbatch->separators))
                 list_push(arena, &options, *given);
 
-        struct request job = make_request(sbatch, &options);
+        add_amendments(sbatch, i, &options);
+
+        struct request job = make_request(sbatch, i, &options);
         read_plugin_options(arena, &options, environment, &job);
         job.heterogeneous = count > 1;
         job.script = i == 0 ? script : NULL;
         list_push(arena, &sbatch->components, (struct sbatch_component){job, options, header->last_line});
     }
+    exclude_others_nodes(sbatch);
+}
+
+struct sbatch sbatch_amended(const struct sbatch *sbatch, const struct amendments *amendments)
+{
+    struct sbatch amended = *sbatch;
+    amended.amendments = *amendments;
+    amended.components = (struct sbatch_components){0};
+    amended.refusals = amended.passed_over = (struct remarks){0};
+    sbatch_read_script(&amended, sbatch->components.items[0].request.script, sbatch->environment);
+    return amended;
 }

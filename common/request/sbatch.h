@@ -48,6 +48,13 @@ struct sbatch_component {
     unsigned last_line;    /* its last #SBATCH line, or 0 */
 };
 
+/* A change to one component's options, made after all that were given. "" is the value of a switch. */
+struct amendment {
+    unsigned component;
+    struct option_change change;
+};
+struct amendments LIST_OF(struct amendment);
+
 /* Set the first four fields, zero the rest, and call sbatch_read_command, then sbatch_read_script. */
 struct sbatch {
     struct arena *arena;
@@ -62,6 +69,9 @@ struct sbatch {
     const char *wrapped;             /* the script that --wrap makes, or NULL */
     struct strings script_and_words; /* what follows the options */
 
+    const char *const *environment;
+    struct amendments amendments;
+
     struct sbatch_components LIST_OF(struct sbatch_component) components;
     struct remarks refusals;    /* why sbatch would stop; the requests then mean nothing */
     struct remarks passed_over; /* what was not understood, and may still be right */
@@ -72,6 +82,9 @@ void sbatch_read_command(struct sbatch *sbatch, const char *const *words, size_t
 
 /* Makes the requests, which borrow `script`. `environment` is NAME=value strings, ended by NULL. */
 void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *const *environment);
+
+/* The job that sbatch_read_script read, as it would be with these changes. */
+struct sbatch sbatch_amended(const struct sbatch *sbatch, const struct amendments *amendments);
 
 /* The one that counts for the option of this long name, or NULL. */
 const struct given *givens_find(const struct givens *givens, const char *name);

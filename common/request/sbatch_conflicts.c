@@ -30,12 +30,32 @@ static void refuse_pair(struct sbatch *sbatch, const struct given *one, const st
                   carried ? ", and carries the first on to a het job's later components" : "");
 }
 
+/* sbatch's first pass over the command line leaves each of its options marked as set in every component,
+ * until that component or an earlier one sets it. Only the conflicts that no option wins look at that mark.
+ */
+static const struct given *given_or_marked(const struct draft *draft, const char *name)
+{
+    const struct given *given = givens_find(draft->options, name);
+    if (given)
+        return given;
+    list_each(earlier, &draft->sbatch->components)
+        if (givens_find(&earlier->options, name))
+            return NULL;
+    given = givens_find(&draft->sbatch->command_line, name);
+    return given && given->component > draft->component ? given : NULL;
+}
+
+static const struct given *party(const struct draft *draft, const char *name, bool weak_yields)
+{
+    return weak_yields ? givens_find(draft->options, name) : given_or_marked(draft, name);
+}
+
 void draft_settle_conflicts(struct draft *draft)
 {
     struct sbatch *sbatch = draft->sbatch;
     for (size_t i = 0; i < COUNT_OF(conflicts); i++) {
-        const struct given *one = givens_find(draft->options, conflicts[i].one);
-        const struct given *other = givens_find(draft->options, conflicts[i].other);
+        const struct given *one = party(draft, conflicts[i].one, conflicts[i].weak_yields);
+        const struct given *other = party(draft, conflicts[i].other, conflicts[i].weak_yields);
         if (!one || !other || sbatch->release < conflicts[i].since)
             continue;
         if (one->weak == other->weak || !conflicts[i].weak_yields)
@@ -45,7 +65,7 @@ void draft_settle_conflicts(struct draft *draft)
     }
 
     const struct given *gres = givens_find(draft->options, "gres");
-    const struct given *per_node = givens_find(draft->options, "gpus-per-node");
+    const struct given *per_node = given_or_marked(draft, "gpus-per-node");
     if (sbatch->release >= 2605 && gres && per_node && strstr(gres->value, "gpu"))
         refuse_pair(sbatch, gres, per_node);
 }

@@ -7,6 +7,7 @@
 /* What sbatch knows beyond the request. Counts are 0 when not given. */
 struct draft {
     struct sbatch *sbatch;
+    unsigned component;
     struct givens *options;
     struct request job;
     bool nodes_given;

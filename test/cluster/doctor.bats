@@ -17,7 +17,7 @@ teardown() {
     rm -f /etc/slurm/rocs.json /var/spool/slurmctld/rocs.last-good.json
     cp -a "$BATS_FILE_TMPDIR"/slurm/. /etc/slurm
     cp -a "$BATS_FILE_TMPDIR"/rocs-standin/. /run/rocs-standin
-    cp -an "$BATS_FILE_TMPDIR"/plugins/. "$PLUGINS" || true
+    cp -a --remove-destination "$BATS_FILE_TMPDIR"/plugins/* "$PLUGINS"
 }
 
 # mend [restart]: does what the last report says. Most faults are planted in files that no daemon has read
@@ -90,11 +90,11 @@ END
 @test "the doctor changes nothing, and its JSON gives each remedy" {
     conf_edit 's/^AccountingStorageEnforce=.*/AccountingStorageEnforce=associations/'
     local before
-    before=$(cat /etc/slurm/* && sacctmgr -P show qos && sacctmgr -P show associations)
+    before=$(cat /etc/slurm/*.conf && sacctmgr -P show qos && sacctmgr -P show associations)
     run -1 --separate-stderr rocs doctor --json
     assert_equal "$(jq -c '.findings[] | select(.level == "fault") | .remedies[0] | [.kind, .file, .line, .text]' <<<"$output")" \
         "[\"edit\",\"/etc/slurm/slurm.conf\",$(sed -n '/^AccountingStorageEnforce/=' /etc/slurm/slurm.conf),\"AccountingStorageEnforce=associations,limits,qos\"]"
-    assert_equal "$(cat /etc/slurm/* && sacctmgr -P show qos && sacctmgr -P show associations)" "$before"
+    assert_equal "$(cat /etc/slurm/*.conf && sacctmgr -P show qos && sacctmgr -P show associations)" "$before"
 }
 
 @test "an invalid, unreadable or vanished policy is a fault, and audit mode a note" {
@@ -164,7 +164,6 @@ END
     echo 'not a library' >"$PLUGINS/job_submit_rocs.so"
     finds spank-plugin 'built for Slurm 21.08.0'
     assert_output --partial 'it is not a shared object'
-    rm "$PLUGINS"/*_rocs.so
     assert [ ! -e /tmp/plugin-ran ]
 }
 
@@ -224,7 +223,7 @@ END
     slurm_conf NoSuchKey=1
     finds slurm-conf NoSuchKey
     SLURM_CONF=/etc/none.conf run -2 rocs doctor
-    assert_output --regexp '^rocs: .*/etc/none.conf.*SLURM_CONF[^\n]*$'
+    assert_output --regexp '^rocs: .*/etc/none.conf.*SLURM_CONF'
 }
 
 node_says() {

@@ -14,10 +14,8 @@ static const char *node_file(struct arena *arena, const char *path, struct error
 static void correct(struct sbatch *sbatch, const char *script, const char *const *environment)
 {
     struct arena *arena = sbatch->arena;
-    struct problem problem = {.outcome = MODE_FIX, .enforced = true};
-    list_push(arena, &problem.changes, (struct option_change){"constraint", NULL});
-    list_push(arena, &problem.changes, (struct option_change){"qos", "a \"b\" #c"});
-    struct corrections made = corrections_make(arena, sbatch, script, &(struct problems){&problem, 1, 1});
+    struct amendment changes[] = {{0, {"constraint", NULL}}, {0, {"qos", "a \"b\" #c"}}};
+    struct corrections made = corrections_make(arena, sbatch, script, &(struct amendments){changes, 2, 2});
     if (sbatch->refusals.count || sbatch->command_line.count || *environment || !string_after(script, "#!"))
         return;
 

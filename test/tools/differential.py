@@ -43,7 +43,7 @@ OPTIONS = {
 
 # (chance, option, values); None is a flag.
 OTHERS = [
-    (0.75, "time", ["30", "90:30", "4:00:00", "2-12", "3-00:00:00", "3-00:00:01", "5-0", "14-0", "15-0", "0", "UNLIMITED"]),
+    (0.75, "time", ["30", "90:30", "8:00:00", "1-0", "2-0:30", "4:00:00", "2-12", "3-00:00:00", "3-00:00:01", "5-0", "14-0", "15-0", "0", "UNLIMITED"]),
     (0.20, "qos", ["spot", "normal", "Spot"]),
     (0.20, "nodes", ["1", "2", "3", "1-2", "1-4"]),
     (0.20, "ntasks", ["1", "2", "4"]),
@@ -98,9 +98,11 @@ def gpu_options(rng):
 
 def choose_options(rng):
     options = gpu_options(rng) + [(name, rng.choice(values)) for chance, name, values in OTHERS if rng.random() < chance]
+    if rng.random() < 0.05:
+        options += [("array", "1-100"), ("mail-type", "END,ARRAY_TASKS")]
     # Given twice, perhaps in two places, so that precedence decides.
-    if rng.random() < 0.3:
-        options += rng.choice([gpu_options(rng), [("time", rng.choice(["10", "20-0"]))], [("qos", "spot")]])
+    if rng.random() < 0.25:
+        options += rng.choice([gpu_options(rng), [("gres", "none")], [("time", rng.choice(["10", "20-0"]))], [("qos", "spot")]])
     rng.shuffle(options)
     return options
 
@@ -183,14 +185,13 @@ def disagreement(report, real):
 
 
 def uncorrected(path, report, words, variables):
-    """The rules that still object to the script once it is corrected as advised."""
+    """The findings with advice that remain once the script is corrected."""
     if not report["corrections"] or any(correction["source"] != "script" for correction in report["corrections"]):
-        return set()
+        return []
     with open(f"{path}.corrected", "w", encoding="utf-8") as file:
         file.write(report["corrected_script"])
-    advised = {(finding["component"], finding["rule"]) for finding in report["findings"] if finding["changes"]}
     again = check(f"{path}.corrected", words, variables)["findings"]
-    return {finding["rule"] for finding in again if (finding["component"], finding["rule"]) in advised or finding["rule"] == "sbatch"}
+    return [finding["message"] for finding in again if finding["rule"] == "sbatch" or finding["changes"]]
 
 
 def try_job(seed):
@@ -204,7 +205,7 @@ def try_job(seed):
     fault = disagreement(report, real)
     left = not fault and uncorrected(path, report, words, variables)
     if left:
-        fault = f"the corrected script still has {sorted(left)}"
+        fault = f"the corrected script still has {left}"
     if fault:
         command = shlex.join([f"{name}={value}" for name, value in variables.items()] + ["sbatch", *words, path])
         findings = "".join(f"rocs check: [{finding['rule']}] {finding['message']}\n" for finding in report["findings"])

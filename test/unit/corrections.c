@@ -76,10 +76,9 @@ START_TEST(a_change_is_made_where_the_option_counts)
     sbatch_read_command(&sbatch, words.items, words.count);
     sbatch_read_script(&sbatch, cases[_i].script, (const char *[]){cases[_i].variable, NULL});
 
-    struct problem problem = {.outcome = MODE_REJECT, .enforced = true, .component = cases[_i].component};
-    list_push(&test_arena, &problem.changes, cases[_i].change);
+    struct amendment amendment = {cases[_i].component, cases[_i].change};
     struct corrections made =
-        corrections_make(&test_arena, &sbatch, cases[_i].script, &(struct problems){&problem, 1, 1});
+        corrections_make(&test_arena, &sbatch, cases[_i].script, &(struct amendments){&amendment, 1, 1});
     ck_assert_str_eq(made.script, cases[_i].corrected ? cases[_i].corrected : cases[_i].script);
     ck_assert_uint_gt(made.list.count, 0);
     ck_assert_pstr_eq(made.list.items[made.list.count - 1].before, cases[_i].before);

@@ -78,6 +78,7 @@ static void describe(struct text *text, const struct request *job)
         {"qos", job->qos, 0},
         {"C", job->constraint, 0},
         {"w", job->nodelist, 0},
+        {"x", job->exclude, 0},
         {"t", job->time_limit == DURATION_UNSET ? NULL : duration_format(&test_arena, job->time_limit), 0},
         {"min", NULL, job->min_nodes},
         {"max", NULL, job->max_nodes},
@@ -144,6 +145,7 @@ static const struct {
     {2411, "", "", "#SBATCH -t5 -C a\n#SBATCH hetjob\n#SBATCH -G1",
      "C=a t=00:05:00 : job=gres/gpu:1 t=00:05:00"},
     {2411, "-C a : -q spot", "", "", "qos=spot C=a : qos=spot"},
+    {2411, "-w a : -x b", "", "", "w=a x=b min=1 : x=b,a"},
     {2411, "-C a", "", "#SBATCH -C b\n#SBATCH hetjob\n#SBATCH -C c", "C=a : C=a"},
 };
 

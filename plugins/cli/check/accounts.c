@@ -12,6 +12,7 @@
 #define MAX_REPLY_BYTES (16UL * 1024 * 1024)
 
 struct accounts {
+    const char *user;
     struct association_records associations;
     struct qos_records qos; /* with their names and longest times alone */
 };
@@ -92,6 +93,7 @@ struct accounts *accounts_fetch(struct arena *arena, const char *user, struct er
         return NULL;
     }
     struct accounts *accounts = arena_new(arena, struct accounts);
+    accounts->user = user;
     for (char *line; (line = strsep(&reply, "\n"));)
         read_record(arena, line, accounts);
     return accounts;
@@ -156,7 +158,7 @@ const char *accounts_objection(struct arena *arena, const struct accounts *accou
 {
     const char *account = account_of(accounts, request);
     if (!account)
-        return arena_printf(arena, "the accounting database shows no account for %s", request->user);
+        return arena_printf(arena, "the accounting database shows no account for %s", accounts->user);
     struct strings usable = {0};
     bool member = false;
     list_each(record, &accounts->associations) {
@@ -167,12 +169,12 @@ const char *accounts_objection(struct arena *arena, const struct accounts *accou
             strings_add_once(arena, &usable, *qos);
     }
     if (!member)
-        return arena_printf(arena, "%s is not in account %s", request->user,
+        return arena_printf(arena, "%s is not in account %s", accounts->user,
                             escape_excerpt(arena, account, 60));
     struct strings asked = strings_split(arena, request->qos, ",");
     list_each(qos, &asked)
         if (!strings_find_nocase(&usable, *qos))
-            return arena_printf(arena, "in account %s, %s may not use QoS %s", account, request->user,
+            return arena_printf(arena, "in account %s, %s may not use QoS %s", account, accounts->user,
                                 escape_excerpt(arena, *qos, 60));
     return NULL;
 }

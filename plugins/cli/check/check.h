@@ -50,9 +50,9 @@ static inline bool problem_rejects(const struct problem *problem)
     return problem->enforced && problem->outcome == MODE_REJECT;
 }
 
-/* The edits that make the changes of all the problems; where two set one option, the later wins. */
+/* The edits that make the amendments; where two set one option, the later wins. */
 struct corrections corrections_make(struct arena *arena, const struct sbatch *sbatch, const char *script,
-                                    const struct problems *problems);
+                                    const struct amendments *amendments);
 
 void review_print(const struct review *review);
 void review_print_json(const struct review *review);

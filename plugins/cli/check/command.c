@@ -1,5 +1,6 @@
 /* `rocs check`: gathers what the controller would know, and runs the submit plugin's rules on it. */
 #include "check/accounts.h"
+#include "check/advice.h"
 #include "check/script_file.h"
 #include "cli.h"
 #include "output.h"
@@ -125,7 +126,7 @@ static void add_problem(struct review *review, struct problem problem)
 {
     const struct sbatch_component *component = &review->sbatch.components.items[problem.component];
     const struct given *given =
-        problem.option && !problem.line ? givens_find(&component->options, problem.option) : NULL;
+        problem.option && !problem.line ? option_in_use(&component->options, problem.option) : NULL;
     if (given) {
         problem.origin = given->origin;
         problem.line = given->at.line;
@@ -177,17 +178,16 @@ static void note_objections(struct review *review, const struct scene *scene, co
     }
 }
 
-static void judge_components(struct review *review, const struct scene *scene)
+static struct amendments judge_job(struct review *review, const struct scene *scene)
 {
-    struct het_tally tally = {0};
-    for (unsigned i = 0; i < review->sbatch.components.count; i++) {
-        struct request *job = &review->sbatch.components.items[i].request;
-        job->user = scene->user;
-        struct verdict verdict =
-            judge_submission(review->arena, &scene->cluster, job, job->heterogeneous ? &tally : NULL);
-        add_verdict(review, i, &verdict);
-        note_objections(review, scene, job);
+    const struct sbatch *sbatch = &review->sbatch;
+    struct court court = {&scene->cluster, scene->user, NULL};
+    const struct verdict *verdicts = court_judge(&court, sbatch);
+    for (unsigned i = 0; i < sbatch->components.count; i++) {
+        add_verdict(review, i, &verdicts[i]);
+        note_objections(review, scene, &sbatch->components.items[i].request);
     }
+    return court_amend(&court, sbatch, verdicts);
 }
 
 static bool is_batch_script(struct arena *arena, const char *path)
@@ -237,11 +237,12 @@ static int review_job(struct cli *cli, struct review *review, struct scene *scen
     add_refusals(review, &file_faults);
     add_refusals(review, &sbatch->refusals);
     note_what_is_passed_over(review);
+    struct amendments amendments = {0};
     if (!sbatch->refusals.count) {
         read_accounts(cli, review, scene);
-        judge_components(review, scene);
+        amendments = judge_job(review, scene);
     }
-    review->corrections = corrections_make(review->arena, sbatch, review->script, &review->problems);
+    review->corrections = corrections_make(review->arena, sbatch, review->script, &amendments);
     return 0;
 }
 

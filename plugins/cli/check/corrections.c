@@ -6,12 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct wanted {
-    unsigned component;
-    struct option_change change;
-};
-struct wanted_list LIST_OF(struct wanted);
-
 /* New text for a word of the script; or with `added`, a new line after `at.line`. */
 struct splice {
     struct script_word at;
@@ -27,23 +21,13 @@ struct editor {
     struct correction_list corrections;
 };
 
-static struct wanted_list last_changes(struct arena *arena, const struct problems *problems)
+static bool is_overruled(const struct amendments *all, const struct amendment *amendment)
 {
-    struct wanted_list all = {0};
-    list_each(problem, problems) {
-        list_each(change, &problem->changes) {
-            struct wanted *same = NULL;
-            list_each(wanted, &all)
-                if (wanted->component == problem->component &&
-                    string_equal(wanted->change.name, change->name))
-                    same = wanted;
-            if (same)
-                same->change = *change;
-            else if (problem->enforced && problem->outcome >= MODE_WARN)
-                list_push(arena, &all, (struct wanted){problem->component, *change});
-        }
-    }
-    return all;
+    list_each(later, all)
+        if (later > amendment && later->component == amendment->component &&
+            string_equal(later->change.name, amendment->change.name))
+            return true;
+    return false;
 }
 
 static const char *option_text(struct arena *arena, const char *name, const char *value, enum origin origin)
@@ -65,6 +49,8 @@ static void add_splice(struct editor *editor, struct script_word at, const char 
 
 static void add_correction(struct editor *editor, enum origin origin, const char *before, const char *after)
 {
+    if (string_equal(before, after))
+        return;
     list_each(other, &editor->corrections)
         if (string_equal(other->before, before) && string_equal(other->after, after))
             return;
@@ -98,7 +84,7 @@ static void change_given(struct editor *editor, const struct given *given, const
     }
 }
 
-static void make_change(struct editor *editor, const struct wanted *wanted)
+static void make_change(struct editor *editor, const struct amendment *wanted)
 {
     const struct sbatch_component *component = &editor->sbatch->components.items[wanted->component];
     const struct option_change *change = &wanted->change;
@@ -186,12 +172,12 @@ static const char *rewrite_script(struct editor *editor, const char *script, str
 }
 
 struct corrections corrections_make(struct arena *arena, const struct sbatch *sbatch, const char *script,
-                                    const struct problems *problems)
+                                    const struct amendments *amendments)
 {
     struct editor editor = {.arena = arena, .sbatch = sbatch};
-    struct wanted_list changes = last_changes(arena, problems);
-    list_each(wanted, &changes)
-        make_change(&editor, wanted);
+    list_each(amendment, amendments)
+        if (!is_overruled(amendments, amendment))
+            make_change(&editor, amendment);
     if (editor.splices.count)
         qsort(editor.splices.items, editor.splices.count, sizeof(struct splice), in_script_order);
 

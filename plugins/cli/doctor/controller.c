@@ -58,7 +58,7 @@ static void report_refused_nodes(struct doctor *doctor, const node_info_msg_t *n
 {
     struct strings reasons = {0};
     for (uint32_t i = 0; i < nodes->record_count; i++)
-        if (nodes->node_array[i].name && string_after(nodes->node_array[i].reason, "gres/gpu"))
+        if (nodes->node_array[i].reason && string_after(nodes->node_array[i].reason, "gres/gpu"))
             strings_add_once(doctor->arena, &reasons, nodes->node_array[i].reason);
     list_each(reason, &reasons) {
         struct strings names = {0};

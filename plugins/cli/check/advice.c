@@ -1,0 +1,112 @@
+/* Each finding's advice is right by itself, but two may pull one option different ways. So one is taken at a
+ * time, and the job is judged again. */
+#include "check/advice.h"
+
+#include <string.h>
+
+#define MOST_ROUNDS 12
+
+/* The controller cannot always tell which of a pair a job used, so the advice may name the other. */
+static const char *const twins[][2] = {{"gres", "gpus-per-node"}, {"tres-per-task", "gpus-per-task"}};
+
+struct verdict *court_judge(const struct court *court, const struct sbatch *sbatch)
+{
+    struct verdict *verdicts = arena_alloc(sbatch->arena, sbatch->components.count, sizeof(*verdicts));
+    struct het_tally tally = {0};
+    for (size_t i = 0; i < sbatch->components.count; i++) {
+        struct request *job = arena_new(sbatch->arena, struct request);
+        *job = sbatch->components.items[i].request;
+        job->user = court->user;
+        job->evidence = court->evidence;
+        verdicts[i] =
+            judge_submission(sbatch->arena, court->cluster, job, job->heterogeneous ? &tally : NULL);
+    }
+    return verdicts;
+}
+
+static const struct given *twin_of(const struct givens *options, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        for (size_t side = 0; side < 2; side++)
+            if (string_equal(twins[i][side], name))
+                return givens_find(options, twins[i][!side]);
+    return NULL;
+}
+
+const struct given *option_in_use(const struct givens *options, const char *name)
+{
+    const struct given *given = givens_find(options, name);
+    return given ? given : twin_of(options, name);
+}
+
+/* What is left of the option without its GPUs, or NULL. */
+static const char *without_gpus(struct arena *arena, const struct given *given)
+{
+    struct strings parts =
+        strings_split(arena, string_after(given->option->name, "gpus-") ? NULL : given->value, ",");
+    struct text rest = {.arena = arena};
+    list_each(part, &parts)
+        if (!strstr(*part, "gpu"))
+            text_join(&rest, ",", *part);
+    return rest.length ? text_string(&rest) : NULL;
+}
+
+static void add_changes(const struct sbatch *sbatch, unsigned component, const struct option_changes *changes,
+                        struct amendments *amendments)
+{
+    const struct givens *options = &sbatch->components.items[component].options;
+    list_each(change, changes) {
+        const struct given *twin = twin_of(options, change->name);
+        if (twin)
+            list_push(sbatch->arena, amendments,
+                      (struct amendment){component, {twin->option->name, without_gpus(sbatch->arena, twin)}});
+    }
+    list_each(change, changes)
+        list_push(sbatch->arena, amendments, (struct amendment){component, *change});
+}
+
+static bool was_made(const struct amendments *amendments, unsigned component,
+                     const struct option_changes *changes)
+{
+    size_t made = 0;
+    list_each(change, changes) {
+        bool found = false;
+        list_each(earlier, amendments)
+            found |= earlier->component == component && string_equal(earlier->change.name, change->name) &&
+                     string_equal(earlier->change.value, change->value);
+        made += found;
+    }
+    return made == changes->count;
+}
+
+static const struct finding *next_advice(const struct verdict *verdict, unsigned component,
+                                         const struct amendments *amendments)
+{
+    list_each(finding, &verdict->findings)
+        if (finding_is_shown(finding) && !was_made(amendments, component, &finding->changes))
+            return finding;
+    return NULL;
+}
+
+struct amendments court_amend(const struct court *court, const struct sbatch *sbatch,
+                              const struct verdict *verdicts)
+{
+    struct sbatch amended = *sbatch;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        struct amendments more = amended.amendments;
+        for (unsigned i = 0; i < amended.components.count; i++) {
+            const struct finding *finding = next_advice(&verdicts[i], i, &more);
+            if (finding)
+                add_changes(&amended, i, &finding->changes, &more);
+        }
+        if (more.count == amended.amendments.count)
+            break;
+        struct sbatch trial = sbatch_amended(sbatch, &more);
+        /* Better a finding left standing than a script that sbatch refuses. */
+        if (trial.refusals.count)
+            break;
+        amended = trial;
+        verdicts = court_judge(court, &amended);
+    }
+    return amended.amendments;
+}
