@@ -13,6 +13,7 @@
 #define LIBRARY "libnvidia-ml.so.1"
 #define MOST_GPUS 1024
 #define MOST_SAMPLES 4096
+#define MOST_PROCESSES 1024
 #define MEBIBYTE (1024 * 1024ULL)
 
 /* The part of NVIDIA's binary interface that is used here. Its enums are the size of an int. */
@@ -43,6 +44,13 @@ struct driver_sample {
     } value;
 };
 
+struct driver_process {
+    unsigned pid;
+    unsigned long long memory;
+    unsigned gpu_instance;
+    unsigned compute_instance;
+};
+
 struct driver {
     int (*init)(void);
     int (*shutdown)(void);
@@ -54,6 +62,7 @@ struct driver {
     int (*utilisation)(void *device, struct driver_utilisation *rates);
     int (*memory)(void *device, struct driver_memory *memory);
     int (*mig_mode)(void *device, unsigned *current, unsigned *pending);
+    int (*processes)(void *device, unsigned *count, struct driver_process *processes);
     int (*samples)(void *device, int kind, unsigned long long since, int *type, unsigned *count,
                    struct driver_sample *samples);
 };
@@ -73,6 +82,7 @@ static const struct {
     {"nvmlDeviceGetUtilizationRates", offsetof(struct driver, utilisation), false},
     {"nvmlDeviceGetMemoryInfo", offsetof(struct driver, memory), false},
     {"nvmlDeviceGetMigMode", offsetof(struct driver, mig_mode), true},
+    {"nvmlDeviceGetComputeRunningProcesses_v2", offsetof(struct driver, processes), true},
     {"nvmlDeviceGetSamples", offsetof(struct driver, samples), true},
 };
 
@@ -111,6 +121,15 @@ static int recent_percent(const struct driver *driver, void *device, int64_t loo
     return (int)(highest < present || highest > 100 ? present : (sum + count - 1) / count);
 }
 
+static void read_processes(const struct driver *driver, void *device, struct nvml_gpu *gpu)
+{
+    static struct driver_process processes[MOST_PROCESSES];
+    unsigned count = MOST_PROCESSES;
+    if (driver->processes && driver->processes(device, &count, processes) == DRIVER_SUCCESS)
+        for (unsigned i = 0; i < count && i < NVML_PROCESSES; i++)
+            gpu->processes[i] = processes[i].pid;
+}
+
 /* Returns the driver's code for what kept the GPU from being read. */
 static int read_gpu(const struct driver *driver, unsigned index, int64_t lookback_ms, struct nvml_gpu *gpu)
 {
@@ -130,6 +149,7 @@ static int read_gpu(const struct driver *driver, unsigned index, int64_t lookbac
     gpu->mig = code == DRIVER_SUCCESS && mig == DRIVER_MIG_ENABLED;
     if (gpu->mig)
         return DRIVER_SUCCESS;
+    read_processes(driver, device, gpu);
     struct driver_memory memory = {0};
     if (driver->memory(device, &memory) == DRIVER_SUCCESS && memory.used <= memory.total &&
         memory.total / MEBIBYTE <= INT32_MAX) {

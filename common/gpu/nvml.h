@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #define NVML_UNKNOWN (-1)
+#define NVML_PROCESSES 16
 #define NVML_TEXT_SIZE 96 /* the longest name that the driver gives */
 
 /* Each number may be NVML_UNKNOWN. */
@@ -21,6 +22,7 @@ struct nvml_gpu {
     int64_t memory_used_mb;
     int64_t memory_total_mb;
     bool mig;
+    uint32_t processes[NVML_PROCESSES]; /* the first of those that compute on it, then zeros */
     char name[NVML_TEXT_SIZE];
     char fault[NVML_TEXT_SIZE]; /* the driver's words, such as "GPU is lost"; "" for a GPU that answers */
 };

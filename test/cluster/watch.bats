@@ -21,7 +21,7 @@ add_nodes() {
         watch_node "$node" gpu:v100:1 "$ONE"
         driver "$node" "$IDLE"
     done
-    for node in half modes faults array left right; do
+    for node in half astray modes faults array left right; do
         watch_node "$node" gpu:v100:4 "$FOUR"
     done
     watch_node mixed gpu:v100:1,gpu:a100:1 'Name=gpu Type=a100 File=/dev/nvidia0' 'Name=gpu Type=v100 File=/dev/nvidia1'
@@ -31,6 +31,7 @@ add_nodes() {
     # These drivers list their GPUs in another order than Slurm does.
     driver half 'minor=3 percent=90' 'minor=2 percent=3' 'minor=1 percent=90' 'minor=0 percent=80 memory=9000'
     driver mixed 'minor=1 percent=0' 'minor=0 percent=90'
+    driver astray minor={0..3}
     driver modes minor={0..3}
     driver faults 'minor=0 state=mig' 'minor=1 state=error' 'minor=2 state=lost' minor=3
     driver array 'minor=0 percent=90' minor={1..3}
@@ -56,6 +57,8 @@ job() {
 
 id_of() { cat "$BATS_FILE_TMPDIR/$1"; }
 
+process_of() { pgrep -x sleep -P "$(pgrep -f "^slurmstepd: .$(id_of "$1").batch" | head -n 1)"; }
+
 all_running() { ! squeue -h -t pending -o %r | grep -v Dependency; }
 
 add_jobs() {
@@ -65,6 +68,7 @@ add_jobs() {
     done
     job successor researcher reused gpu:v100:1 -d "afterany:$(id_of reused)"
     job busy researcher half gpu:v100:1
+    job astray researcher astray gpu:v100:1
     job filler researcher left gpu:v100:1
     job exempt guest modes gpu:v100:1
     job audited steward modes gpu:v100:1
@@ -79,7 +83,12 @@ add_jobs() {
     job wide researcher left,right gpu:v100:1 -N2 --mail-user=lab@example.org
     as researcher salloc --no-shell -t 60 -w modes --gres=gpu:v100:1 2>&1 | grep -oP 'Granted job allocation \K\d+' \
         >"$BATS_FILE_TMPDIR/salloc"
+    job homely researcher astray gpu:v100:1
+    submit researcher -t 60 -w down -o /tmp/out-het --wrap 'exec sleep 3600' : -w faults --gres=gpu:v100:1 \
+        >"$BATS_FILE_TMPDIR/het"
     wait_until all_running
+    wait_until process_of astray && wait_until process_of homely
+    driver astray minor=0 "minor=1 process=$(process_of homely)" "minor=2 percent=90 process=$(process_of astray)" minor=3
 }
 
 # after_warning NODE COMMAND...: runs COMMAND in the background, as soon as the node has warned its job.
@@ -256,6 +265,19 @@ warned_afresh() {
     untouched down
     refute logged shards event=
     untouched shard
+}
+
+@test "a job that works on a GPU it was not given is left alone" {
+    cancelled homely astray
+    assert logged astray "job=$(id_of astray) .*the job computes on a GPU that it was not given"
+    untouched astray
+}
+
+@test "a het job is warned and cancelled as a whole" {
+    wait_for_state "$(id_of het)" CANCELLED
+    assert_equal "$(job_state "$(id_of het)")" CANCELLED
+    assert grep -q 'GPU 3 on faults' /tmp/out-het
+    assert_equal "$(mails_about het)" 1
 }
 
 @test "a jump of the clock is no idle time" {

@@ -3,7 +3,7 @@
  * The file is ${ROCS_STANDIN_DIR:-/run/rocs-standin}/${SLURMD_NODENAME:-the host's name}, read at each
  * nvmlInit. It has a line for each GPU, in the driver's order:
  *
- *     minor=1 name=V100 percent=90 memory=512 state=ok recent=0,100,100
+ *     minor=1 name=V100 percent=90 memory=512 state=ok recent=0,100,100 process=1234
  *
  * `state` is ok, mig, lost or error; `memory` is in MiB; `recent` fills the driver's buffer of samples. A
  * line driver=down, driver=hang or driver=crash makes nvmlInit do that. With no file there is no driver.
@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #ifdef WITH_NVML_H
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 #else
 typedef enum {
@@ -48,6 +49,11 @@ typedef struct {
         unsigned long long ullVal;
     } sampleValue;
 } nvmlSample_t;
+typedef struct {
+    unsigned pid;
+    unsigned long long usedGpuMemory;
+    unsigned gpuInstanceId, computeInstanceId;
+} nvmlProcessInfo_v2_t;
 #define NVML_DEVICE_MIG_ENABLE 1
 #endif
 
@@ -56,7 +62,7 @@ typedef struct {
 #define MIB (1024ULL * 1024)
 
 struct nvmlDevice_st {
-    unsigned minor, percent, memory;
+    unsigned minor, percent, memory, process;
     char name[64], state[16];
     unsigned recent[MOST_SAMPLES], recent_count;
 };
@@ -74,6 +80,8 @@ static void read_word(struct nvmlDevice_st *gpu, const char *key, char *value)
         gpu->percent = number;
     else if (!strcmp(key, "memory"))
         gpu->memory = number;
+    else if (!strcmp(key, "process"))
+        gpu->process = number;
     else if (!strcmp(key, "name"))
         snprintf(gpu->name, sizeof(gpu->name), "%s", value);
     else if (!strcmp(key, "state"))
@@ -195,6 +203,18 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
     memory->total = 32768 * MIB;
     memory->used = device->memory * MIB;
     memory->free = memory->total - memory->used;
+    return NVML_SUCCESS;
+}
+
+/* Another process, which belongs to no job, comes first. */
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned *count,
+                                                     nvmlProcessInfo_v2_t *processes)
+{
+    if (*count < 2)
+        return NVML_ERROR_INVALID_ARGUMENT;
+    *count = device->process ? 2 : 0;
+    processes[0] = (nvmlProcessInfo_v2_t){.pid = 1};
+    processes[1] = (nvmlProcessInfo_v2_t){.pid = device->process};
     return NVML_SUCCESS;
 }
 

@@ -48,8 +48,8 @@ static const struct {
 
 START_TEST(each_gpu_is_read_on_its_own)
 {
-    const char *lines =
-        arena_printf(&test_arena, "%s\nminor=7 name=V100 percent=90 memory=5000\n", readings[_i].line);
+    const char *lines = arena_printf(&test_arena, "%s\nminor=7 name=V100 percent=90 memory=5000 process=77\n",
+                                     readings[_i].line);
     struct nvml_gpus gpus;
     ck_assert_int_eq(read_driver(lines, PATIENCE_MS, &gpus), 0);
     ck_assert_uint_eq(gpus.count, 2);
@@ -60,6 +60,7 @@ START_TEST(each_gpu_is_read_on_its_own)
     ck_assert_str_eq(gpus.items[1].name, "V100");
     ck_assert_int_eq(gpus.items[1].percent, 90);
     ck_assert_int_eq(gpus.items[1].memory_used_mb, 5000);
+    ck_assert_uint_eq(gpus.items[1].processes[1], 77);
     ck_assert_int_eq(gpus.items[1].memory_total_mb, 32768);
 }
 END_TEST

@@ -7,12 +7,16 @@
 #include "watch/sentences.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <time.h>
 
 #define PREFIX "rocs: [watch] "
 
 /* A verdict is stale after this long, or after two intervals if that is longer. */
 #define FRESH_MS 10000
+
+/* The controller passes a message on in its own time, and the cancellation could overtake it. */
+#define DELIVERY_MS 200
 
 static size_t first_with(const struct watched *job, enum window_verdict verdict)
 {
@@ -123,22 +127,33 @@ static void warn(const struct round *round, struct watched *job)
         }
 }
 
-/* The reason is on record before the job ends, so that none ends without one. A slow folder or controller may
- * hold us up at any step, so the verdict's age is checked last. */
-static enum answer record_and_cancel(const struct round *round, struct watched *job, size_t position)
+/* A slow folder or controller may have held us up since the sample, and the job may have moved on. */
+static bool still_due(const struct round *round, struct watched *job, size_t position)
 {
     struct error error = {.arena = round->arena};
+    if (watched_refresh(round, job, &error) != ANSWER_YES || job->gpus[position].verdict != WINDOW_CANCEL)
+        return false;
+    int64_t age = clock_milliseconds() - round->now;
+    return age <= FRESH_MS || age <= 2 * round->interval_ms;
+}
+
+/* The reason is on record before the job ends, so that none ends without one. */
+static enum answer record_and_cancel(const struct round *round, struct watched *job, size_t position)
+{
+    struct arena *arena = round->arena;
+    struct error error = {.arena = arena};
     struct record_gpu *gpu = &job->record.gpus.items[position];
-    gpu->cancellation = event_for(job, position);
+    struct record_event reason = event_for(job, position);
+    gpu->cancellation = reason;
     if (!watched_save(round, job))
         return ANSWER_NO;
-    int64_t deadline = round->now + (2 * round->interval_ms > FRESH_MS ? 2 * round->interval_ms : FRESH_MS);
-    const char *words =
-        arena_printf(round->arena, PREFIX "%s", sentence_cancellation(round->arena, round->node, gpu));
-    if (clock_milliseconds() <= deadline && controller_notify(&job->holder, words, &error) < 0)
+    const char *message = arena_printf(arena, PREFIX "%s", sentence_cancellation(arena, round->node, gpu));
+    if (controller_notify(&job->holder, message, &error) < 0)
         log_failure(round, job, &error);
-    if (clock_milliseconds() > deadline)
+    poll(NULL, 0, DELIVERY_MS);
+    if (!still_due(round, job, position))
         return ANSWER_NO;
+    gpu->cancellation = reason; /* a refresh forgets it */
     enum answer answer = controller_cancel(&job->holder, &error);
     if (answer != ANSWER_YES)
         log_failure(round, job, &error);

@@ -132,6 +132,7 @@ static const char *read_devices(const struct service *service, struct round *rou
     log_faults(round->arena, &gpus);
     struct gpu_stocks stocks = site_parse_gres(round->arena, node->gres);
     round->devices = devices_map(round->arena, &stocks, &gres, &gpus);
+    round->users = strays_survey(round->arena, &gpus);
     return NULL;
 }
 

@@ -177,7 +177,8 @@ void watched_configure(const struct round *round, struct watched *job)
 }
 
 /* A literal, or NULL for a GPU that has a figure. */
-static const char *why_unmeasured(const struct round *round, const struct device *device)
+static const char *why_unmeasured(const struct round *round, const struct watched *job,
+                                  const struct device *device)
 {
     if (round->blind)
         return round->blind;
@@ -187,6 +188,8 @@ static const char *why_unmeasured(const struct round *round, const struct device
         return device->doubt;
     if (device->gpu->mig)
         return "it is in MIG mode";
+    if (strays_include(&round->users, &round->devices, &job->holder))
+        return "the job computes on a GPU that it was not given";
     return device->gpu->percent == NVML_UNKNOWN ? "the driver gives no figure for it" : NULL;
 }
 
@@ -209,7 +212,7 @@ static void sample_gpu(const struct round *round, struct watched *job, size_t po
     struct record_gpu *kept = &job->record.gpus.items[position];
     size_t index = (size_t)kept->index;
     const struct device *device = index < round->devices.count ? &round->devices.items[index] : NULL;
-    const char *why = why_unmeasured(round, device);
+    const char *why = why_unmeasured(round, job, device);
     if (why && !string_equal(why, kept->unmeasured))
         watched_log(round, job, "unmeasured",
                     arena_printf(round->arena, "gpu=%zu reason=%s", index, escape_log(round->arena, why)));

@@ -5,7 +5,7 @@
 #include "gpu/devices.h"
 #include "gpu/record.h"
 #include "gpu/window.h"
-#include "watch/controller.h"
+#include "watch/strays.h"
 
 /* What holds for one round of samples. All of it lives in `arena`, which goes when the round ends. */
 struct round {
@@ -15,6 +15,7 @@ struct round {
     const char *dir; /* NULL where there is no usable folder */
     int64_t interval_ms;
     struct devices devices;
+    struct gpu_users users;
     const char *blind; /* why there are no devices: a literal, or NULL */
     int64_t now;       /* when the driver was read, by clock_milliseconds */
 };

@@ -1,0 +1,23 @@
+/* Finds jobs that compute on a GPU they were not given.
+ *
+ * Where no cgroup hides the other GPUs, CUDA's own numbering can send a program to one of them through no
+ * fault of its user. The job's GPU is then idle, and its work is good. */
+#ifndef ROCS_CLI_WATCH_STRAYS_H
+#define ROCS_CLI_WATCH_STRAYS_H
+
+#include "gpu/devices.h"
+#include "watch/controller.h"
+
+struct gpu_user {
+    const struct nvml_gpu *gpu;
+    uint32_t job_id;
+};
+struct gpu_users LIST_OF(struct gpu_user);
+
+/* The jobs whose processes the driver sees on each GPU, as far as /proc tells. Borrows from `gpus`. */
+struct gpu_users strays_survey(struct arena *arena, const struct nvml_gpus *gpus);
+
+bool strays_include(const struct gpu_users *users, const struct devices *devices,
+                    const struct holder *holder);
+
+#endif

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# Preempted jobs, and the job templates. setup_file has every victim preempted at once, each for its own GPU.
+
+load helpers
+
+TEMPLATES=/usr/share/rocs/templates
+
+# victim NAME USER NODE TYPE [SBATCH-ARG...]: a job that exits on SIGUSR1, once /tmp/hold-NAME is gone.
+victim() {
+    submit "$2" -t 60 -w "$3" --gres="gpu:$4:1" --signal=B:USR1 -J "$1" -o "/tmp/out-$1" --open-mode=append "${@:5}" \
+        --wrap "trap 'echo signalled; while [ -e /tmp/hold-$1 ]; do sleep 0.1; done; exit 0' USR1
+                echo run \${SLURM_RESTART_COUNT:-0}
+                [ -z \"\$SLURM_RESTART_COUNT\" ] || exit 0
+                sleep 3600 & wait" >"$BATS_FILE_TMPDIR/$1"
+}
+
+id_of() { cat "$BATS_FILE_TMPDIR/$1"; }
+
+said() { grep -q "$2" "/tmp/out-$1"; }
+
+setup_file() {
+    local name
+    write_policy '{"overrides": [{"when": {"users": ["steward"]}, "mode": "audit"}]}'
+    cluster_start
+    # So long a grace time that it never runs out: each victim ends by exiting.
+    sacctmgr -i modify qos spot set GraceTime=600
+    sacctmgr -i add qos doomed PreemptMode=cancel GraceTime=600
+    sacctmgr -i modify qos normal set Preempt=spot,doomed MaxTRESPerUser=gres/gpu:a100=-1
+    sacctmgr -i modify account lab set QOS+=doomed
+    wait_until as spotter sbatch --test-only -t 1 --qos=doomed --wrap true
+
+    touch /tmp/hold-cancelled
+    victim saves spotter mcnode22 a100
+    victim unwilling spotter mcnode22 a100 --no-requeue
+    victim cancelled spotter mcnode22 a100
+    victim doomed spotter mcnode22 a100 --qos=doomed
+    victim audited steward mcnode31 v100 --qos=spot
+    install -o spotter "$TEMPLATES"/{spot.sbatch,checkpointing.py} ~spotter
+    submit spotter -w mcnode31 -o /tmp/out-template spot.sbatch --steps 1000000 >"$BATS_FILE_TMPDIR/template"
+    submit spotter -t 5 --wrap true >"$BATS_FILE_TMPDIR/undisturbed"
+    for name in saves unwilling cancelled doomed audited; do
+        wait_until said "$name" 'run 0'
+    done
+    wait_until said template 'starting at step 0'
+    sleep 0.3
+
+    submit researcher -t 5 -w mcnode22 --gres=gpu:a100:4 --wrap true >"$BATS_FILE_TMPDIR/first"
+    submit researcher -t 5 -w mcnode31 --gres=gpu:v100:2 --wrap true >"$BATS_FILE_TMPDIR/second"
+    wait_until said cancelled signalled
+    scancel "$(id_of cancelled)"
+    rm /tmp/hold-cancelled
+    wait_for_jobs "$(id_of first)" "$(id_of second)"
+}
+
+# resume NAME: spares a requeued job the two minutes that Slurm holds it back.
+resume() {
+    wait_for_state "$(id_of "$1")" PENDING
+    scontrol update "JobId=$(id_of "$1")" StartTime=now
+    wait_for_jobs "$(id_of "$1")"
+}
+
+# stayed_ended NAME STATE
+stayed_ended() {
+    wait_for_state "$(id_of "$1")" "$2"
+    assert_equal "$(job_field "$(id_of "$1")" Restarts)" 0
+}
+
+@test "the spot template saves when preempted, is requeued, and finishes from its checkpoint" {
+    local step
+    step=$(grep -oP 'saved at step \K\d+' /tmp/out-template)
+    assert [ "$step" -gt 0 ]
+    # Skip most of the work that is left.
+    sed -i "s/options.steps/$((step + 2))/" ~spotter/checkpointing.py
+    resume template
+    assert_equal "$(job_state "$(id_of template)")" COMPLETED
+    assert_equal "$(job_field "$(id_of template)" Restarts)" 1
+    run grep ' at step ' /tmp/out-template
+    assert_output "$(printf '%s at step %d\n' starting 0 saved "$step" starting "$step" finished $((step + 2)))"
+}
+
+@test "a job that exits with success in its grace time is requeued once" {
+    resume saves
+    assert_equal "$(job_state "$(id_of saves)")" COMPLETED
+    assert_equal "$(job_field "$(id_of saves)" Restarts)" 1
+    assert said saves 'run 1'
+    refute said saves rocs:
+}
+
+@test "a job that was not preempted is not requeued" { stayed_ended undisturbed COMPLETED; }
+
+@test "--no-requeue is honoured" {
+    assert said unwilling signalled
+    stayed_ended unwilling 'COMPLETED|PREEMPTED'
+}
+
+@test "a job that is cancelled in its grace time stays cancelled" { stayed_ended cancelled CANCELLED; }
+
+@test "PreemptMode=CANCEL is honoured" {
+    assert said doomed signalled
+    stayed_ended doomed 'COMPLETED|PREEMPTED'
+}
+
+@test "under audit, the requeue is only logged" {
+    ! slurm_at_least 24.05 || skip "Slurm requeues the job itself"
+    stayed_ended audited COMPLETED
+    assert grep -q "job $(id_of audited) exited in its grace time, and would be requeued" "$LOGS/mcnode31.log"
+}
+
+@test "every template passes rocs check and sbatch in silence, and runs its program" {
+    local template ids=()
+    cancel_all_jobs
+    install -d -o researcher /tmp/work
+    cd /tmp/work
+    install -m 644 "$TEMPLATES"/* .
+    echo 'print("ran")' | tee train.py analyse.py >/dev/null
+    printf '#!/bin/sh\necho ran "$@"\n' >/usr/local/bin/torchrun
+    chmod +x /usr/local/bin/torchrun
+    for template in *.sbatch; do
+        run -0 as researcher rocs check "$template"
+        assert_output ''
+        run -0 as researcher sbatch "$template" --steps 1
+        assert_output --regexp '^Submitted batch job [0-9]+$'
+        ids+=("${output##* }")
+    done
+    wait_for_jobs "${ids[@]}"
+    assert_equal "$(job_state "$(IFS=, && echo "${ids[*]}")")" COMPLETED
+    assert_equal "$(cat train-*.out analyse-*.out)" $'ran\nran'
+    assert_equal "$(grep -c -- '^ran --nnodes=2 .*--rdzv_endpoint=mcnode2.:2[0-9]* train.py' deepspeed-*.out)" 2
+    assert grep -q 'finished at step 1' long-*.out
+}
