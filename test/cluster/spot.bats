@@ -20,32 +20,34 @@ said() { grep -q "$2" "/tmp/out-$1"; }
 
 setup_file() {
     local name
-    write_policy '{"overrides": [{"when": {"users": ["steward"]}, "mode": "audit"}]}'
+    write_policy '{"rules": {"gpu-cap": "off"}, "overrides": [{"when": {"users": ["steward"]}, "mode": "audit"}]}'
     cluster_start
-    # So long a grace time that it never runs out: each victim ends by exiting.
+    # So long a grace time that it never runs out, except under "brief".
     sacctmgr -i modify qos spot set GraceTime=600
     sacctmgr -i add qos doomed PreemptMode=cancel GraceTime=600
-    sacctmgr -i modify qos normal set Preempt=spot,doomed MaxTRESPerUser=gres/gpu:a100=-1
-    sacctmgr -i modify account lab set QOS+=doomed
+    sacctmgr -i add qos brief PreemptMode=requeue GraceTime=1
+    sacctmgr -i modify qos normal set Preempt=spot,doomed,brief MaxTRESPerUser=gres/gpu:a100=-1
+    sacctmgr -i modify account lab set QOS+=doomed,brief
     wait_until as spotter sbatch --test-only -t 1 --qos=doomed --wrap true
 
-    touch /tmp/hold-cancelled
+    touch /tmp/hold-{cancelled,slow}
     victim saves spotter mcnode22 a100
     victim unwilling spotter mcnode22 a100 --no-requeue
     victim cancelled spotter mcnode22 a100
     victim doomed spotter mcnode22 a100 --qos=doomed
-    victim audited steward mcnode31 v100 --qos=spot
+    victim audited steward mcnode33 v100 --qos=spot
+    victim slow spotter mcnode33 v100 --qos=brief
     install -o spotter "$TEMPLATES"/{spot.sbatch,checkpointing.py} ~spotter
-    submit spotter -w mcnode31 -o /tmp/out-template spot.sbatch --steps 1000000 >"$BATS_FILE_TMPDIR/template"
+    submit spotter -w mcnode33 -o /tmp/out-template spot.sbatch --steps 1000000 >"$BATS_FILE_TMPDIR/template"
     submit spotter -t 5 --wrap true >"$BATS_FILE_TMPDIR/undisturbed"
-    for name in saves unwilling cancelled doomed audited; do
+    for name in saves unwilling cancelled doomed audited slow; do
         wait_until said "$name" 'run 0'
     done
     wait_until said template 'starting at step 0'
     sleep 0.3
 
     submit researcher -t 5 -w mcnode22 --gres=gpu:a100:4 --wrap true >"$BATS_FILE_TMPDIR/first"
-    submit researcher -t 5 -w mcnode31 --gres=gpu:v100:2 --wrap true >"$BATS_FILE_TMPDIR/second"
+    submit researcher -t 5 -w mcnode33 --gres=gpu:v100:3 --wrap true >"$BATS_FILE_TMPDIR/second"
     wait_until said cancelled signalled
     scancel "$(id_of cancelled)"
     rm /tmp/hold-cancelled
@@ -86,6 +88,11 @@ stayed_ended() {
     refute said saves rocs:
 }
 
+@test "a job that outlasts its grace time is requeued once" {
+    wait_for_state "$(id_of slow)" PENDING
+    assert_equal "$(job_field "$(id_of slow)" Restarts)" 1
+}
+
 @test "a job that was not preempted is not requeued" { stayed_ended undisturbed COMPLETED; }
 
 @test "--no-requeue is honoured" {
@@ -103,7 +110,7 @@ stayed_ended() {
 @test "under audit, the requeue is only logged" {
     ! slurm_at_least 24.05 || skip "Slurm requeues the job itself"
     stayed_ended audited COMPLETED
-    assert grep -q "job $(id_of audited) exited in its grace time, and would be requeued" "$LOGS/mcnode31.log"
+    assert grep -q "job $(id_of audited) exited in its grace time, and would be requeued" "$LOGS/mcnode33.log"
 }
 
 @test "every template passes rocs check and sbatch in silence, and runs its program" {
