@@ -95,7 +95,7 @@ static int report(const struct cli *cli, const struct cluster *cluster, const st
         print_jobs(cli->arena, &jobs);
     } else {
         printf("%s has had no jobs in the last %s.\n", escape_text(cli->arena, user->name),
-               words_count(cli->arena, days, "day"));
+               days == 1 ? "day" : words_count(cli->arena, days, "day"));
     }
     if (cluster->no_controller)
         print_warning(cli->arena, "%s; this is what the database last heard", cluster->no_controller);
