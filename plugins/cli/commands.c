@@ -4,19 +4,7 @@
 extern const struct command check_command, job_command, gpus_command, nodes_command, recent_command,
     doctor_command, watch_command;
 
-/* clang-format off */
 const struct command *const commands[] = {
-    &check_command,
-
-    &job_command,
-    &recent_command,
-    &gpus_command,
-    &nodes_command,
-
-    &doctor_command,
-
-    &watch_command,
-
-    NULL,
+    &check_command, &job_command,    &recent_command, &gpus_command,
+    &nodes_command, &doctor_command, &watch_command,  NULL,
 };
-/* clang-format on */

@@ -63,8 +63,6 @@ static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpu
 #endif
 }
 
-/* (end of reports) */
-
 /* The doctor. */
 
 #if !SLURM_SINCE(26, 5)
@@ -80,8 +78,6 @@ static inline const char *compat_preempt_parameters(const slurm_conf_t *conf)
     return NULL;
 #endif
 }
-
-/* (end of the doctor) */
 
 /* The watch. */
 

@@ -134,8 +134,12 @@ warned() {
     assert_line --partial "researcher holds 2 in jobs $FIRST (1), $SECOND (1)"
 }
 
-@test "held jobs and broken dependencies are told apart" {
+@test "a hold is told from a broken dependency, and its advice releases an array" {
     job_is "$HELD" '.cause == "held" and .gpus == [{type: "v100", count: 1}] and .started == null'
+    local waiting
+    waiting=$(batch -w mcnode01 --array=1-3 --hold --wrap true)
+    as researcher sh -c "$(as researcher rocs job "$waiting" | grep -o 'scontrol .*')"
+    wait_until holds '[.jobs[].cause] == ["completed", "completed", "completed"]' job "$waiting"
     job_is "$ORPHAN" '.cause == "impossible" and .reason == "DependencyNeverSatisfied"'
 }
 
@@ -211,9 +215,10 @@ warned() {
 }
 
 @test "colour is for terminals, unless NO_COLOR is set" {
-    run -0 env TERM=xterm script -qc 'rocs gpus' /dev/null
+    local on_terminal='import pty, sys; pty.spawn(sys.argv[1:])'
+    run -0 env TERM=xterm python3 -c "$on_terminal" rocs gpus </dev/null
     assert_output --partial $'\e[31moff-policy\e[0m'
-    run -0 env TERM=xterm NO_COLOR=1 script -qc 'rocs gpus' /dev/null
+    run -0 env TERM=xterm NO_COLOR=1 python3 -c "$on_terminal" rocs gpus </dev/null
     assert_output --partial off-policy
     refute_output --partial $'\e'
 }

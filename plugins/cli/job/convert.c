@@ -129,6 +129,7 @@ struct job job_from_controller(const struct cluster *cluster, const slurm_job_in
         .canceller = -1,
         .restarts = info->restart_cnt,
         .batch = info->batch_flag,
+        .live = true,
         .folder = copy(arena, info->work_dir),
         .output = copy(arena, info->std_out),
         .errors = copy(arena, info->std_err),

@@ -57,6 +57,7 @@ struct job {
     const char *folder;
     const char *output, *errors; /* as patterns; NULL where unknown, or the same as `output` */
 
+    bool live;      /* the controller knows it */
     bool accounted; /* the database has seen it end, so its steps are all there */
     struct steps LIST_OF(struct step) steps;
     struct jobs earlier; /* the runs before each requeue, the oldest first */

@@ -153,6 +153,12 @@ static const struct {
     [JOB_OOM] = {"out-of-memory", "It ran out of memory."},
 };
 
+static bool preemption_requeues(const struct cluster *cluster, const struct job *job)
+{
+    const struct qos_record *qos = cluster->database ? database_qos(cluster->database, job->qos) : NULL;
+    return (qos && qos->preempt_mode ? qos->preempt_mode : slurm_conf.preempt_mode) & PREEMPT_MODE_REQUEUE;
+}
+
 void story_outcome(const struct teller *teller, struct story *story)
 {
     uint32_t state = job_state(story->job);
@@ -165,7 +171,7 @@ void story_outcome(const struct teller *teller, struct story *story)
         story->cause = known ? plain_outcomes[state].cause : "other";
         story_say(teller, story, "%s", known ? plain_outcomes[state].sentence : "It has ended.");
     }
-    if (state == JOB_PREEMPTED && story->job->batch)
+    if (state == JOB_PREEMPTED && story->job->batch && preemption_requeues(teller->cluster, story->job))
         story_advise(teller, story,
                      "Submit it with --requeue, and have it save its work on a signal: --signal=USR1@60.");
     tell_steps(teller, story);

@@ -1,6 +1,7 @@
 /* Why a job waits. */
 #include "job/quota.h"
 #include "job/story.h"
+#include "util/escape.h"
 #include "words.h"
 
 #include <fnmatch.h>
@@ -95,10 +96,9 @@ static const struct reason *find_reason(const char *name)
     return reason;
 }
 
-/* scontrol takes the label of one task, and for an array's waiting tasks the array's id. */
 static const char *id_for_scontrol(struct arena *arena, const struct job *job)
 {
-    return job->tasks ? arena_printf(arena, "%u", job->array_id) : job_label(arena, job);
+    return escape_shell(arena, job_label(arena, job));
 }
 
 static void advise(const struct teller *teller, struct story *story, const char *advice)

@@ -32,7 +32,11 @@ static void tell_running(const struct teller *teller, struct story *story)
     const struct job *job = story->job;
     struct arena *arena = teller->cluster->arena;
     story->cause = "running";
-    if (job_state(job) == JOB_SUSPENDED) {
+    if (!job->live && !teller->cluster->no_controller) {
+        story->cause = "other";
+        story_say(teller, story,
+                  "The controller no longer knows it, and the database has not heard how it ended.");
+    } else if (job_state(job) == JOB_SUSPENDED) {
         story->cause = "suspended";
         story_say(teller, story, "It is suspended, by an admin or to make room for another job.");
     } else if (job->state & JOB_CONFIGURING) {
