@@ -24,6 +24,7 @@ static const struct {
     {"SBATCH_CPUS_PER_GPU", "cpus-per-gpu"},
     {"SBATCH_DISTRIBUTION", "distribution"},
     {"SBATCH_EXCLUSIVE", "exclusive"},
+    {"SBATCH_EXPORT", "export"},
     {"SBATCH_GRES", "gres"},
     {"SBATCH_GPUS", "gpus"},
     {"SBATCH_GPUS_PER_NODE", "gpus-per-node"},

@@ -50,9 +50,33 @@ static const struct given *party(const struct draft *draft, const char *name, bo
     return weak_yields ? givens_find(draft->options, name) : given_or_marked(draft, name);
 }
 
+/* --hint gives way to a shape, but until 25.11 wipes out a count of sockets or cores. */
+static void settle_hint(struct draft *draft)
+{
+    static const struct {
+        const char *option;
+        unsigned wins_since;
+    } rivals[] = {{"ntasks-per-core", 0},
+                  {"threads-per-core", 0},
+                  {"extra-node-info", 0},
+                  {"sockets-per-node", 2511},
+                  {"cores-per-socket", 2511}};
+    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+        const struct given *hint = givens_find(draft->options, "hint");
+        const struct given *rival = givens_find(draft->options, rivals[i].option);
+        if (!hint || !rival)
+            continue;
+        if (draft->sbatch->release >= rivals[i].wins_since && (hint->weak || !rival->weak))
+            givens_drop(draft->options, "hint");
+        else if (!hint->weak)
+            givens_drop(draft->options, rivals[i].option);
+    }
+}
+
 void draft_settle_conflicts(struct draft *draft)
 {
     struct sbatch *sbatch = draft->sbatch;
+    settle_hint(draft);
     for (size_t i = 0; i < COUNT_OF(conflicts); i++) {
         const struct given *one = party(draft, conflicts[i].one, conflicts[i].weak_yields);
         const struct given *other = party(draft, conflicts[i].other, conflicts[i].weak_yields);

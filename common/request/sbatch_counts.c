@@ -92,13 +92,23 @@ static const char *settle_type(struct request *job, struct gpu_ask *ask)
     return NULL;
 }
 
-static const char *settle_tasks_per_gpu(struct arena *arena, struct request *job, struct gpu_asks *asks)
+static uint64_t least_gpus(const struct request *job, const struct gpu_asks *asks)
 {
     uint64_t gpus = 0;
+    uint64_t nodes = count_max(job->min_nodes, 1);
     list_each(ask, asks) {
-        uint64_t on_nodes = count_multiply(ask->count[PER_NODE], count_max(job->min_nodes, 1));
-        gpus = count_add(gpus, count_max(on_nodes, ask->count[PER_JOB]));
+        uint64_t per_node =
+            count_max(ask->count[PER_NODE], count_multiply(ask->count[PER_SOCKET], job->sockets_per_node));
+        uint64_t for_tasks = count_multiply(ask->count[PER_TASK], job->tasks);
+        gpus = count_add(
+            gpus, count_max(count_max(count_multiply(per_node, nodes), for_tasks), ask->count[PER_JOB]));
     }
+    return gpus;
+}
+
+static const char *settle_tasks_per_gpu(struct arena *arena, struct request *job, struct gpu_asks *asks)
+{
+    uint64_t gpus = least_gpus(job, asks);
     if (gpus)
         job->tasks = clamped(count_multiply(gpus, job->tasks_per_gpu));
     else if (!job->tasks)
@@ -131,7 +141,7 @@ static const char *settle(const struct draft *draft, struct request *job, struct
         return "sbatch does not take --cpus-per-gpu together with --cpus-per-task";
     if (!asks->count && job->memory_per_gpu_mb)
         return "--mem-per-gpu needs a GPU";
-    if (!asks->count && job->cpus_per_gpu && draft->sbatch->release >= 2311)
+    if (!asks->count && job->cpus_per_gpu && draft->sbatch->release >= 2302)
         return "--cpus-per-gpu needs a GPU";
     list_each(ask, asks)
         if ((complaint = settle_type(job, ask)))
@@ -139,6 +149,8 @@ static const char *settle(const struct draft *draft, struct request *job, struct
     list_each(ask, asks)
         if (!ask->type && asks->count > 1)
             return "some of the GPUs have a type and some have none; give each its type";
+    if (draft->sbatch->release >= 2405)
+        job->cpus = clamped(count_max(job->cpus, count_multiply(least_gpus(job, asks), job->cpus_per_gpu)));
     return NULL;
 }
 

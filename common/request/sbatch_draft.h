@@ -11,8 +11,9 @@ struct draft {
     struct givens *options;
     struct request job;
     bool nodes_given;
-    bool arbitrary;   /* --distribution=arbitrary: one task for each name in the node list */
-    bool shape_given; /* -B */
+    bool arbitrary;        /* --distribution=arbitrary: one task for each name in the node list */
+    bool shape_given;      /* -B */
+    uint32_t listed_hosts; /* in the node list, repeats included */
     uint32_t cores_per_socket;
     uint32_t threads_per_core;
     bool mail_tasks, mail_events;

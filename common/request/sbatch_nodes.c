@@ -61,8 +61,7 @@ static void read_node_lists(struct draft *draft)
     struct strings hosts = hosts_of(draft, given);
     struct strings unique = without_repeats(arena, &hosts);
     job->nodelist = hostlist_compress(arena, &unique);
-    if (draft->arbitrary && !job->tasks)
-        job->tasks = (uint32_t)hosts.count;
+    draft->listed_hosts = (uint32_t)hosts.count;
     if (!draft->nodes_given || (draft->sbatch->release < 2302 && unique.count > job->min_nodes))
         job->min_nodes = (uint32_t)unique.count;
     draft->nodes_given = true;
@@ -81,8 +80,7 @@ static uint32_t times(uint32_t count, uint32_t factor)
 static bool hint_gives_shape(const struct draft *draft)
 {
     const char *hint = givens_value(draft->options, "hint");
-    return hint && !string_equal_nocase(hint, "multithread") &&
-           !givens_find(draft->options, "ntasks-per-core");
+    return hint && !string_equal_nocase(hint, "multithread");
 }
 
 static void imply_tasks(struct draft *draft)
@@ -126,7 +124,12 @@ void draft_settle_nodes(struct draft *draft)
 {
     struct request *job = &draft->job;
     unsigned release = draft->sbatch->release;
+    bool counted = draft->nodes_given;
     read_node_lists(draft);
+    if (draft->arbitrary && (!job->nodelist || (counted && release >= 2311)))
+        sbatch_refuse(draft->sbatch, givens_line(draft->options, "distribution"),
+                      "--distribution=arbitrary needs --nodelist%s",
+                      release >= 2311 ? ", and no --nodes" : "");
     if (job->cpus_per_node < job->cpus_per_task)
         job->cpus_per_node = job->cpus_per_task;
     imply_tasks(draft);
@@ -142,5 +145,7 @@ void draft_settle_nodes(struct draft *draft)
     } else if (job->tasks && job->tasks_per_node && release >= 2311) {
         job->min_nodes = (job->tasks - 1) / job->tasks_per_node + 1;
     }
+    if (draft->arbitrary && !job->tasks)
+        job->tasks = draft->listed_hosts;
     job->cpus = least_cpus(job);
 }

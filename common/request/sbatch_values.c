@@ -110,7 +110,7 @@ static bool read_nodes(struct draft *draft, const char *value, void *field)
     uint32_t most = 0;
     do {
         uint32_t low = 1;
-        uint32_t step = 1;
+        uint32_t step = 0;
         if (*value != '-' && !take_node_count(&value, &low))
             return false;
         uint32_t high = low;
@@ -120,7 +120,9 @@ static bool read_nodes(struct draft *draft, const char *value, void *field)
             return false;
         if (high && high < low)
             return false;
-        high -= high ? (high - low) % step : 0;
+        /* With a step, Slurm stops short of the upper bound. */
+        if (step && high > low)
+            high -= (high - low - 1) % step + 1;
         least = low < least ? low : least;
         most = high > most ? high : most;
     } while (*value == ',' && *++value);

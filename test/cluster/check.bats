@@ -23,7 +23,8 @@ json() { jq -c "$1" <<<"$output"; }
     assert_line '220 of 220 agree'
     # The jobs must reach each kind of verdict, and the rules.
     local name
-    for name in accept fix reject sbatch gpu-{type,untyped,spelling,conflict,cap,exclusive} time-{missing,max,preemptible} mail-storm; do
+    for name in accept fix reject sbatch gpu-{type,untyped,spelling,conflict,cap,exclusive,missing} \
+        time-{missing,max,preemptible} mail-storm script-{directive,modules}; do
         assert_line --regexp "^$name [0-9]+$"
     done
     cancel_all_jobs

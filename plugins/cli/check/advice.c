@@ -65,8 +65,8 @@ static void add_changes(const struct sbatch *sbatch, unsigned component, const s
         list_push(sbatch->arena, amendments, (struct amendment){component, *change});
 }
 
-static bool was_made(const struct amendments *amendments, unsigned component,
-                     const struct option_changes *changes)
+static bool was_tried(const struct amendments *amendments, unsigned component,
+                      const struct option_changes *changes)
 {
     size_t made = 0;
     list_each(change, changes) {
@@ -83,7 +83,7 @@ static const struct finding *next_advice(const struct verdict *verdict, unsigned
                                          const struct amendments *amendments)
 {
     list_each(finding, &verdict->findings)
-        if (finding_is_shown(finding) && !was_made(amendments, component, &finding->changes))
+        if (finding_is_shown(finding) && !was_tried(amendments, component, &finding->changes))
             return finding;
     return NULL;
 }
@@ -92,19 +92,22 @@ struct amendments court_amend(const struct court *court, const struct sbatch *sb
                               const struct verdict *verdicts)
 {
     struct sbatch amended = *sbatch;
+    struct amendments tried = {0};
     for (int round = 0; round < MOST_ROUNDS; round++) {
         struct amendments more = amended.amendments;
         for (unsigned i = 0; i < amended.components.count; i++) {
-            const struct finding *finding = next_advice(&verdicts[i], i, &more);
-            if (finding)
-                add_changes(&amended, i, &finding->changes, &more);
+            const struct finding *finding = next_advice(&verdicts[i], i, &tried);
+            if (!finding)
+                continue;
+            add_changes(&amended, i, &finding->changes, &more);
+            add_changes(&amended, i, &finding->changes, &tried);
         }
         if (more.count == amended.amendments.count)
             break;
         struct sbatch trial = sbatch_amended(sbatch, &more);
-        /* Better a finding left standing than a script that sbatch refuses. */
+        /* The rules do not know all the sums that sbatch checks. Another finding's advice may fit. */
         if (trial.refusals.count)
-            break;
+            continue;
         amended = trial;
         verdicts = court_judge(court, &amended);
     }

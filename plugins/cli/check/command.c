@@ -6,11 +6,13 @@
 #include "output.h"
 #include "policy/store.h"
 #include "request/directives.h"
+#include "script/follow.h"
 #include "site/plugstack.h"
 #include "util/escape.h"
 #include "util/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -178,10 +180,29 @@ static void note_objections(struct review *review, const struct scene *scene, co
     }
 }
 
+static const char *find_evidence(const struct review *review, const struct scene *scene)
+{
+    struct arena *arena = review->arena;
+    const struct givens *options = &review->sbatch.components.items[0].options;
+    const struct strings *words = &review->sbatch.script_and_words;
+    char **command = arena_alloc(arena, words->count + 1, sizeof(char *));
+    for (size_t i = 0; i < words->count; i++)
+        command[i] = arena_strdup(arena, words->items[i]);
+
+    char buffer[PATH_MAX];
+    const char *here = getcwd(buffer, sizeof(buffer)) ? buffer : ".";
+    const char *folder = givens_value(options, "chdir");
+    struct script_source source = {.script = review->script,
+                                   .command = words->count ? command : NULL,
+                                   .folder = folder ? path_join(arena, here, folder) : here,
+                                   .exports = givens_value(options, "export")};
+    return script_follow(arena, &source, policy_settings(arena, scene->cluster.policy, NULL));
+}
+
 static struct amendments judge_job(struct review *review, const struct scene *scene)
 {
     const struct sbatch *sbatch = &review->sbatch;
-    struct court court = {&scene->cluster, scene->user, NULL};
+    struct court court = {&scene->cluster, scene->user, find_evidence(review, scene)};
     const struct verdict *verdicts = court_judge(&court, sbatch);
     for (unsigned i = 0; i < sbatch->components.count; i++) {
         add_verdict(review, i, &verdicts[i]);
