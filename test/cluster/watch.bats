@@ -8,7 +8,7 @@ load watch
 ONE='Name=gpu Type=v100 File=/dev/nvidia0'
 FOUR='Name=gpu Type=v100 File=/dev/nvidia[0-3]'
 IDLE='minor=0 percent=0'
-SINGLE_NODES=(recovers suspends requeues reused restarts stalls jumps edited down audit off nofolder)
+SINGLE_NODES=(recovers suspends requeues reused restarts stalls jumps edited down audit off nofolder broken)
 # shellcheck disable=SC2016
 ODD_NAME=$'-x $(touch /tmp/ran)\nBcc: nobody\e[2J'
 
@@ -47,6 +47,7 @@ add_policies() {
     watch_policy audit '.mode = "audit"'
     watch_policy off '.mode = "off"'
     watch_policy nofolder 'del(.watch.dir)'
+    watch_policy broken '.watch.min_precent = 50'
     watch_policy edited '.watch.mode = "warn"'
 }
 
@@ -186,6 +187,18 @@ warned_afresh() {
     assert_success
 }
 
+@test "rocs job shows the figures, the warning and the reason" {
+    cancelled half
+    write_policy </etc/watch/half/rocs.json
+    run -0 as researcher rocs job "$(id_of half)"
+    assert_output --partial 'rocs watch cancelled the job: GPU 2 on half (/dev/nvidia2) stayed under 15%'
+    assert_line --regexp '^  Warned at .*GPU 2 on half'
+    LC_ALL=C run -0 as researcher rocs job "$(id_of busy)"
+    assert_line --regexp '^  half +0 +80% +8.8 of 32 GiB +[* ]*[*]$'
+    run -0 as researcher rocs job --json "$(id_of half)"
+    assert_equal "$(jq -c '.jobs[0].watch | [.gpus[].mean_percent, .cancellation.index]' <<<"$output")" '[90,3,2]'
+}
+
 @test "the user's text stays text in the mail" {
     cancelled half
     assert_equal "$(mails_about half)" 1
@@ -245,7 +258,7 @@ warned_afresh() {
     assert grep -q 'The job will not be cancelled' /tmp/out-warned
 }
 
-@test "under the policy's audit and off, and with no folder, nobody hears a thing" {
+@test "under the policy's audit and off, with no folder or a bad policy, nobody hears a thing" {
     wait_until logged audit event=would-cancel
     wait_until logged nofolder event=would-cancel
     untouched audit
@@ -253,6 +266,8 @@ warned_afresh() {
     untouched nofolder
     assert logged nofolder 'watch.dir is not set; only logging'
     refute logged off event=
+    untouched broken
+    assert logged broken 'min_precent.*only logging'
 }
 
 @test "MIG, driver errors, lost GPUs and shards are never idle" {

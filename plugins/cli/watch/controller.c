@@ -3,6 +3,7 @@
 #include "compat.h"
 #include "util/child.h"
 #include "util/hostlist.h"
+#include "util/load_job.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -140,7 +141,7 @@ enum answer controller_holder(struct arena *arena, const char *node, uint32_t id
                               struct holder *holder, struct error *error)
 {
     job_info_msg_t *reply = NULL;
-    if (compat_load_job(&reply, id, SHOW) != SLURM_SUCCESS)
+    if (load_job(&reply, id, SHOW) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID ? ANSWER_NO : failed(error, "reach the controller");
     enum answer answer = ANSWER_NO;
     for (uint32_t i = 0; reply && i < reply->record_count; i++)

@@ -23,6 +23,7 @@
 #define PRUNE_MS 3600000
 #define POLICY_CHECK_MS 1000
 #define LONGEST_INTERVAL 86400
+#define ONLY_LOGGING "; only logging: no records, warnings or cancellations"
 
 struct service {
     const char *node;
@@ -55,7 +56,7 @@ static const char *usable_folder(struct arena *arena, const char *dir)
     else if (record_folder_check(dir, &error) < 0)
         error_format(&error, "watch.dir cannot be used: %s", error.text);
     if (error.text)
-        error_format(&error, "%s; only logging: no records, warnings or cancellations", error.text);
+        error_format(&error, "%s" ONLY_LOGGING, error.text);
     journal_problem(TOPIC_FOLDER, error.text);
     return error.text ? NULL : dir;
 }
@@ -65,13 +66,15 @@ static void read_policy(struct service *service, struct round *round)
     struct error error = {.arena = round->arena};
     service->policy_status = status_of(service->policy_path);
     round->policy = policy_read_or_fallback(round->arena, service->policy_path, &error);
+    if (error.text)
+        error_format(&error, "%s" ONLY_LOGGING, error.text);
     journal_problem(TOPIC_POLICY, error.text);
     const struct settings *settings = policy_settings(round->arena, round->policy, NULL);
     int64_t interval = settings->watch.interval;
     round->interval_ms = 1000 * (interval < 1                  ? 1
                                  : interval > LONGEST_INTERVAL ? LONGEST_INTERVAL
                                                                : interval);
-    round->dir = usable_folder(round->arena, settings->watch.dir);
+    round->dir = error.text ? NULL : usable_folder(round->arena, settings->watch.dir);
 }
 
 static bool is_on(const struct settings *settings)

@@ -41,8 +41,9 @@ struct watched {
     bool unsaved;   /* the last save failed, and the log says so */
 };
 
-/* Starts to watch the job `id`, taking up any record of this run. `*job` is set on ANSWER_YES. */
-enum answer watched_create(const struct round *round, uint32_t id, struct watched **job, struct error *error);
+/* Starts to watch the job `id`, taking up any record of this run. `*created` is set on ANSWER_YES. */
+enum answer watched_create(const struct round *round, uint32_t id, struct watched **created,
+                           struct error *error);
 
 /* Closes the record and frees the job. */
 void watched_finish(const struct round *round, struct watched *job);
