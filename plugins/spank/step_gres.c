@@ -2,6 +2,7 @@
 
 #include "command_line.h"
 #include "request/gpus.h"
+#include "compat.h"
 #include "request/options.h"
 #include "rules/judge.h"
 #include "util/load_job.h"
