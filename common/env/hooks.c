@@ -59,7 +59,7 @@ static const char *read_reply(const struct child_result *result, const char *fir
     const char *running = first;
     for (; record < end && *record; record += strlen(record) + 1)
         running = record;
-    if (record >= end || result->end != CHILD_EXITED || result->code != 0 || result->output.cut)
+    if (record >= end || result->end == CHILD_TIMED_OUT)
         return running;
     for (record++; record < end; record += strlen(record) + 1)
         list_push(after->arena, &after->entries, record);
@@ -109,6 +109,10 @@ int hooks_run(struct vars *vars, const char *prefix, enum hook_kind kind, int64_
     if (unfinished)
         return error_set(error, "the hook %s ended its shell, which %s. A hook must `return`, not `exit`",
                          escape_text(arena, unfinished), child_ending(arena, &result));
+    if (result.end != CHILD_EXITED || result.code != 0 || result.output.cut)
+        return error_set(error,
+                         "the variables that the hooks in %s set are too large for a program to start with",
+                         escape_text(arena, path_folder(arena, scripts.items[0])));
     take_changes(vars, &before, &after);
     take_changes(vars, &after, &after);
     return 0;
