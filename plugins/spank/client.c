@@ -30,7 +30,6 @@ void client_start(spank_t spank)
         step_gres_mend();
     } else {
         notes_drop(spank, NOTE_VARIABLE("ROCS_"));
-        unsetenv(ENV_ACTIVE_VARIABLE);
     }
 }
 
@@ -66,6 +65,15 @@ static void take_gpu_check(spank_t spank, struct arena *arena)
         exit(EXIT_FAILURE);
     }
     note_set(spank, NOTE_GPU_CHECK, value);
+}
+
+static void take_env(spank_t spank, struct arena *arena)
+{
+    const char *value = options_take(spank, arena, JOB_OPTION_ENV);
+    /* With "none", a new job's task must know which env came along from the outer job, to leave it. */
+    if (!is_step && !string_equal_nocase(value, ENV_NONE))
+        unsetenv(ENV_ACTIVE_VARIABLE);
+    client_env_take(spank, arena, value);
 }
 
 /* What the submit plugin needs to know of each component of a new job. */
@@ -104,7 +112,7 @@ void client_take_options(spank_t spank)
     } else {
         take_cpu_only(spank, &arena);
         take_gpu_check(spank, &arena);
-        client_env_take(spank, &arena, options_take(spank, &arena, JOB_OPTION_ENV));
+        take_env(spank, &arena);
         note_set(spank, NOTE_TERMINAL, client_option_given("pty") ? "1" : NULL);
     }
     if (!is_step)

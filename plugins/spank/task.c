@@ -61,6 +61,9 @@ static void describe(spank_t spank, uint32_t step_id, struct arena *arena, struc
     task->first_on_node = local_id == 0;
     task->on_first_node = node_id == 0;
     task->settings = read_settings(&task->vars, task->first_on_node);
+    char *folder = getcwd(NULL, 0);
+    task->folder = arena_strdup(arena, folder ? folder : "/");
+    free(folder);
     task->given_mask = vars_get(&task->vars, MASK_VARIABLE);
     task->script = step_id == SLURM_BATCH_SCRIPT && argc > 0 ? argv[0] : NULL;
     task->terminal = vars_get(&task->vars, NOTE_VARIABLE(NOTE_TERMINAL)) || isatty(STDIN_FILENO);

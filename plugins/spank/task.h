@@ -4,6 +4,7 @@
 #define ROCS_SPANK_TASK_H
 
 #include "env/locate.h"
+#include "gpu/cuda.h"
 #include "policy/policy.h"
 
 #include <slurm/spank.h>
@@ -11,9 +12,11 @@
 struct task {
     struct vars vars;
     const struct settings *settings;
-    const char *given_mask; /* Slurm's, before the env could change it */
-    const char *prefix;     /* of the env from --rocs-env, or NULL */
-    const char *script;     /* in the batch step, its path; else NULL */
+    struct conda_tools tools; /* empty if nothing asked for them */
+    const char *folder;       /* where relative paths start */
+    const char *given_mask;   /* Slurm's, before the env could change it */
+    const char *prefix;       /* of the env from --rocs-env, or NULL */
+    const char *script;       /* in the batch step, its path; else NULL */
     uint32_t job_id;
     bool first_on_node;
     bool on_first_node;
@@ -29,5 +32,8 @@ void task_start(spank_t spank);
 /* The two parts of that. Each edits task->vars, or says why the task must stop and returns false. */
 bool task_enter_env(struct task *task);
 bool task_check_gpus(struct task *task);
+
+/* For the task that probed `devices`. Warns once for each env in a job. */
+void task_warn_of_builds(struct task *task, const struct cuda_devices *devices);
 
 #endif

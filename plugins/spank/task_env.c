@@ -6,19 +6,18 @@
 #include "shell.h"
 #include "task.h"
 
-static bool activate(struct task *task, const struct conda_tools *tools, const char *wanted)
+static bool activate(struct task *task, const char *wanted)
 {
     struct vars *vars = &task->vars;
     struct error error = {.arena = vars->arena};
     struct strings remarks = {0};
     struct python_env env;
-    const char *folder = vars_filled(vars, "SLURM_SUBMIT_DIR");
-    int result = env_locate(vars, tools, folder ? folder : "/", wanted, &env, &error);
+    int result = env_locate(vars, &task->tools, task->folder, wanted, &env, &error);
     /* The caller's PATH, in the caller's order, is the step's. */
     bool inherited = result == 0 && vars_get(vars, NOTE_VARIABLE(NOTE_ENV_INHERITED)) &&
                      vars_get(vars, ENV_ACTIVE_VARIABLE) && string_equal(env_in_use(vars), wanted);
     if (result == 0 && !inherited)
-        result = env_activate(vars, &env, tools->base, &remarks, &error);
+        result = env_activate(vars, &env, task->tools.base, &remarks, &error);
 
     for (size_t i = 0; i < remarks.count && (task->first_on_node || result < 0); i++)
         say(TOPIC_ENV, "%s", remarks.items[i]);
@@ -39,11 +38,10 @@ bool task_enter_env(struct task *task)
     if (string_equal_nocase(wanted, ENV_NONE))
         wanted = NULL;
     bool profile = task->settings->mode == POLICY_ENFORCE && task->settings->conda.profile;
-    struct conda_tools tools = {0};
     if (wanted || profile)
-        tools = conda_tools_find(vars, shell_known_tools(vars), &task->settings->conda.base);
+        task->tools = conda_tools_find(vars, shell_known_tools(vars), &task->settings->conda.base);
 
-    if (wanted && !activate(task, &tools, wanted))
+    if (wanted && !activate(task, wanted))
         return false;
     const char *active = vars_filled(vars, ENV_ACTIVE_VARIABLE);
     if (!wanted && active && vars_get(vars, NOTE_VARIABLE(NOTE_ENV))) {
@@ -52,6 +50,6 @@ bool task_enter_env(struct task *task)
         for (size_t i = 0; i < remarks.count && task->first_on_node; i++)
             say(TOPIC_ENV, "%s", remarks.items[i]);
     }
-    shell_arrange(vars, profile ? &tools : NULL, task->terminal);
+    shell_arrange(vars, profile ? &task->tools : NULL, task->terminal);
     return true;
 }

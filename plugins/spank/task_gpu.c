@@ -1,5 +1,4 @@
 /* The CUDA check, in a task. */
-#include "env/builds.h"
 #include "env/paths.h"
 #include "gpu/cuda_check.h"
 #include "gpu/mask.h"
@@ -11,9 +10,6 @@
 #include "util/escape.h"
 #include "util/file.h"
 
-#include <string.h>
-
-#define SCRIPT_MAX_BYTES (4 * 1024 * 1024UL)
 #define EXCERPT 200
 
 struct gpu_task {
@@ -21,7 +17,6 @@ struct gpu_task {
     struct arena *arena;
     enum gpu_check_mode mode;
     const char *node;
-    const char *unseen_env;      /* whose packages are to be looked at, or NULL */
     bool probed;                 /* by this task, for all that share its GPUs */
     struct cuda_devices devices; /* what that probe saw */
 };
@@ -51,21 +46,6 @@ static enum gpu_check_mode mode_of(const struct task *task)
         say(TOPIC_GPU_CHECK, "warning: ignored ROCS_GPU_CHECK=%s; it takes fail, warn or off",
             escape_excerpt(task->vars.arena, asked, EXCERPT));
     return mode == GPU_CHECK_FAIL && task->terminal ? GPU_CHECK_WARN : mode;
-}
-
-/* An env that was merely active at submission says nothing of a script that activates its own. */
-static const char *env_to_look_at(const struct task *task)
-{
-    struct arena *arena = task->vars.arena;
-    struct file script;
-    const char *prefix = task->prefix ? task->prefix : env_in_use(&task->vars);
-    if (!prefix || string_equal(prefix, vars_get(&task->vars, NOTE_VARIABLE(NOTE_BUILDS_SEEN))))
-        return NULL;
-    if (!task->prefix && task->script &&
-        (file_read(arena, task->script, SCRIPT_MAX_BYTES, &script, &(struct error){.arena = arena}) < 0 ||
-         strstr(script.bytes, "activate")))
-        return NULL;
-    return prefix;
 }
 
 static const char *describe_gift(const struct gpu_task *gpus)
@@ -145,15 +125,6 @@ static bool probe(void *argument)
            verdict.outcome == CUDA_CHECK_UNSURE;
 }
 
-static bool warn_of_builds(void *argument)
-{
-    const struct gpu_task *gpus = argument;
-    struct strings warnings = builds_unfit(gpus->arena, gpus->unseen_env, &gpus->devices);
-    list_each(warning, &warnings)
-        say(TOPIC_GPU_CHECK, "warning: in %s, %s", gpus->unseen_env, *warning);
-    return true;
-}
-
 /* All that a probe's answer depends on. Under per-task cgroups every mask is "0", but the GPUs differ. */
 static const char *probe_key(const struct task *task)
 {
@@ -178,11 +149,7 @@ bool task_check_gpus(struct task *task)
                 gpus.node);
         return false;
     }
-    gpus.unseen_env = task->settings->mode == POLICY_ENFORCE ? env_to_look_at(task) : NULL;
-    if (!gpus.unseen_env)
-        return true;
-    if (gpus.probed && task->on_first_node)
-        once_run("builds", warn_of_builds, &gpus);
-    vars_set(&task->vars, NOTE_VARIABLE(NOTE_BUILDS_SEEN), gpus.unseen_env);
+    if (gpus.probed && task->settings->mode == POLICY_ENFORCE)
+        task_warn_of_builds(task, &gpus.devices);
     return true;
 }

@@ -123,6 +123,6 @@ SET_UP='source /opt/conda/etc/profile.d/conda.sh'
 }
 
 @test "an apostrophe in the path, which conda cannot take" {
-    run -0 user srun --rocs-env="/home/researcher/it's" python
+    run -0 user srun --quiet --rocs-env="/home/researcher/it's" python
     assert_output "it's"
 }

@@ -32,8 +32,18 @@ hooked() {
     put "$ENVS/$1/etc/conda/activate.d/hook.sh" "$2"
 }
 
+# quiet_cluster_start: on a busy machine srun would add lines about waiting to what the tests compare.
+quiet_cluster_start() {
+    printf '#!/bin/sh\nexec /usr/bin/srun --quiet "$@"\n' >/usr/local/bin/srun
+    chmod 755 /usr/local/bin/srun
+    cluster_start
+}
+
 # user COMMAND...: runs it as the researcher.
 user() { as researcher "$@"; }
+
+# on_terminal COMMAND...: runs it as the researcher on a pseudo-terminal, which is fed standard input.
+on_terminal() { user python3 -c 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))' "$@"; }
 
 # start NAME SBATCH-ARG...: submits the script on standard input. `result NAME` waits for it and prints its output.
 start() { submit researcher -o "$1.out" "${@:2}" >"/tmp/$1.job"; }

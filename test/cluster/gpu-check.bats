@@ -12,7 +12,7 @@ NODE_FAULT='rocs: [gpu-check] The node is at fault, not your job. Submit again w
 JOB_FAULT="rocs: [gpu-check] The job's environment is at fault, not the node."
 
 setup_file() {
-    cluster_start
+    quiet_cluster_start
     cp "$DRIVER" /tmp/healthy
     cp /usr/lib/libcuda.so.1 /tmp/libcuda.so.1
 }
@@ -188,7 +188,7 @@ END
 
 @test "a --pty shell is only warned" {
     echo driver=down >>"$DRIVER"
-    run -0 user script -qec "srun ${GPUS[*]} --pty sh -c 'echo \$((6 * 7))'" /dev/null
+    run -0 on_terminal srun "${GPUS[@]}" --pty sh -c 'echo $((6 * 7))' </dev/null
     assert_output --partial "rocs: [gpu-check] warning: $GIVEN"
     assert_output --partial 42
 }
@@ -252,4 +252,16 @@ END
     assert_output --partial 'PyTorch 2.9.0+cu130, built for CUDA 13.0, has no kernels for the V100'
     run -0 user srun --gres=gpu:a100:1 --rocs-env=new true
     assert_output ''
+}
+
+@test "the env that a script activates by itself is warned of once, as is one that only its steps show" {
+    make_venv /home/researcher/venv
+    put /home/researcher/venv/bin/activate 'export VIRTUAL_ENV=$HOME/venv PATH=$HOME/venv/bin:$PATH'
+    put /home/researcher/venv/lib/python3.12/site-packages/jaxlib-0.4.35.dist-info/METADATA ''
+    start scripted "${GPUS[@]}" --wrap 'name=venv; . ~/$name/bin/activate; python'
+    run result scripted
+    assert_line --index 0 --partial 'warning: in /home/researcher/venv, JAX is a CPU-only build'
+    run -0 user salloc -Q "${GPUS[@]}" sh -c '. venv/bin/activate; srun true; srun true'
+    assert_equal "${#lines[@]}" 1
+    assert_output --partial 'JAX is a CPU-only build'
 }

@@ -7,7 +7,7 @@ load envs
 
 # Batch jobs are slow to start, so most are submitted together here and each test reads its own.
 setup_file() {
-    cluster_start
+    quiet_cluster_start
     make_env "$ENVS/alpha"
     make_env "$ENVS/beta"
     make_venv /home/researcher/project/.venv
@@ -42,7 +42,8 @@ END
     start parent --rocs-env=alpha --rocs-cpu-only --rocs-gpu-check=off <<'END'
 #!/bin/bash
 sbatch --parsable -o child.out child.sh >child.job
-sbatch --parsable -o orphan.out --wrap 'env | grep -E "^(SLURM_SPANK_.*[Rr][Oo][Cc][Ss]|ROCS_ENV)"; echo end' >orphan.job
+sbatch --parsable -o orphan.out --wrap 'env | grep -E "^(SLURM_SPANK_.*[Rr][Oo][Cc][Ss]|ROCS_ENV)" | grep -v EVIDENCE; echo end' >orphan.job
+sbatch --parsable -o without.out --rocs-env=none --wrap 'command -v python; echo "[$CONDA_PREFIX]"' >without.job
 END
     start het <<'END'
 #!/bin/bash
@@ -119,7 +120,8 @@ END
 
 @test "a job submitted from a job has its own options, and no others" {
     result parent
-    wait_for_jobs "$(cat ~researcher/child.job)" "$(cat ~researcher/orphan.job)"
+    wait_for_jobs "$(cat ~researcher/child.job)" "$(cat ~researcher/orphan.job)" "$(cat ~researcher/without.job)"
+    assert_equal "$(cat ~researcher/without.out)" '[]'
     assert_equal "$(cat ~researcher/child.out)" beta
     assert_equal "$(cat ~researcher/orphan.out)" end
 }
@@ -223,17 +225,15 @@ END
 #!/bin/sh
 trap 'echo saved; exit 42' USR1
 cat /proc/$PPID/comm
-grep -E '^Sig(Blk|Ign)' /proc/$$/status
-cat /proc/$$/task/*/children | wc -w
 scancel --signal=USR1 "$SLURM_JOB_ID.$SLURM_STEP_ID"
 while :; do sleep 0.1; done 2>/dev/null
 END
     run -42 --separate-stderr user srun --rocs-env=counted ./trapper.sh
     assert_line --index 0 slurmstepd
     assert_line --index -1 saved
-    local with=${lines[*]:0:3}
-    run -42 --separate-stderr user srun ./trapper.sh
-    assert_equal "$with" "${lines[*]:0:3}"
+    local state=(grep -hE '^(Sig(Pnd|Blk|Ign)|ShdPnd|[0-9])' /proc/self/status /proc/thread-self/children)
+    assert_equal "$(user srun --rocs-env=counted "${state[@]}")" "$(user srun "${state[@]}")"
+    assert_equal "$(user srun --rocs-env=counted ls /proc/self/fd)" "$(user srun ls /proc/self/fd)"
 }
 
 @test "a bare conda, mamba, micromamba or source activate works with no set-up" {
@@ -256,7 +256,7 @@ END
         run -0 user env "HOME=/home/researcher/$home" srun --rocs-env="$ENVS/alpha" bash -lc 'python; echo $CONDA_PREFIX'
         assert_output "$(lines alpha "$ENVS/alpha")"
     done
-    run -0 user script -qec 'srun --rocs-env=alpha --pty bash -l' /dev/null <<<'echo "is $(python)"; exit'
+    run -0 on_terminal srun --rocs-env=alpha --pty bash -l <<<'echo "is $(python)"; exit'
     assert_output --partial 'is alpha'
 }
 
@@ -307,7 +307,7 @@ END
         write_policy "$policy"
         run -0 user srun --rocs-env=alpha bash -lc 'python; type -t conda; true'
         assert_output alpha
-        run -0 user srun sh -c 'env | grep -E "ROCS_|^BASH_ENV" | grep -v ^ROCS_TEST; true'
+        run -0 user srun sh -c 'env | grep -E "ROCS_|^BASH_ENV" | grep -vE "^ROCS_TEST|EVIDENCE"; true'
         assert_output ''
     done
 }

@@ -2,6 +2,7 @@
 #include "env/condarc.h"
 #include "env/configured.h"
 #include "env/paths.h"
+#include "env/scripted.h"
 #include "support/scratch.h"
 #include "support/unit.h"
 
@@ -223,8 +224,26 @@ START_TEST(deactivation_gives_back_what_activation_took)
 }
 END_TEST
 
+static const struct {
+    const char *script, *env;
+} scripts[] = {
+    {"source ~/conda.sh\nconda activate 'my env'\npython x.py", "my env"},
+    {"E=ml; mamba activate $E && srun python", "ml"},
+    {"source activate old", "old"},
+    {". .venv/bin/activate", ".venv/bin/.."},
+    {"# conda activate a\necho conda activate b", NULL},
+    {"conda activate a; conda activate b", NULL},
+};
+
+START_TEST(the_one_env_that_a_script_activates_is_found)
+{
+    ck_assert_pstr_eq(scripted_env(&test_arena, scripts[_i].script), scripts[_i].env);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
+    add_table_test(tests, the_one_env_that_a_script_activates_is_found, scripts);
     add_table_test(tests, names_and_paths_lead_to_their_env, found);
     add_table_test(tests, a_wrong_env_is_refused_with_the_cause, refused);
     tcase_add_test(tests, the_user_s_tools_come_before_the_site_s);
