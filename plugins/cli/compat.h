@@ -42,15 +42,6 @@ static inline slurm_step_id_t compat_whole_job(uint32_t job_id)
     return (slurm_step_id_t){.job_id = job_id, .step_id = NO_VAL, .step_het_comp = NO_VAL};
 }
 
-static inline int compat_load_job(job_info_msg_t **reply, uint32_t job_id, uint16_t flags)
-{
-#if SLURM_SINCE(26, 5)
-    return slurm_load_job(reply, compat_whole_job(job_id), flags);
-#else
-    return slurm_load_job(reply, job_id, flags);
-#endif
-}
-
 static inline void compat_node_allocation(const node_info_t *node, uint16_t *cpus, uint64_t *memory_mb)
 {
 #if SLURM_SINCE(25, 5)

@@ -310,8 +310,15 @@ warned() {
     fi
 }
 
-@test "with the database down, the controller answers alone" {
+@test "a quota that PrivateData hides is left out, and not shown as unused" {
+    slurm_conf PrivateData=jobs
     restart_slurmctld
+    holds '.gpus[0].quota.held == 2' gpus
+    run -0 as guest rocs gpus --user researcher --json
+    assert_equal "$(jq '.gpus[0].quota' <<<"$output")" null
+}
+
+@test "with the database down, the controller answers alone" {
     daemon_stop slurmdbd
     refused 'cannot reach the accounting database \(slurmdbd on 127.0.0.1\)' rocs recent
     refused 'the controller knows no job 999999, and cannot reach' rocs job 999999

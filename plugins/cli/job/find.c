@@ -1,6 +1,7 @@
 #include "job/find.h"
 
 #include "job/convert.h"
+#include "util/load_job.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -219,7 +220,7 @@ int jobs_find(const struct cluster *cluster, const struct job_id *id, struct job
         return -1;
     if (!cluster->no_controller) {
         job_info_msg_t *reply = NULL;
-        int result = compat_load_job(&reply, id->id, SHOW_FLAGS);
+        int result = load_job(&reply, id->id, SHOW_FLAGS);
         if (take_reply(cluster, result, reply, &live, error) < 0)
             return -1;
     }

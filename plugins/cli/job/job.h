@@ -73,6 +73,9 @@ static inline bool job_ended(const struct job *job)
     return job_state(job) > JOB_SUSPENDED;
 }
 
+/* How much of a label text shows. */
+#define LABEL_BYTES 40
+
 /* "12", "12_3", "12_[4-9]" or "12+1". */
 const char *job_label(struct arena *arena, const struct job *job);
 

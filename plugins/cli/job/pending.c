@@ -96,9 +96,12 @@ static const struct reason *find_reason(const char *name)
     return reason;
 }
 
+/* A long list of tasks gives way to the array's id, which scontrol applies to all tasks that wait. */
 static const char *id_for_scontrol(struct arena *arena, const struct job *job)
 {
-    return escape_shell(arena, job_label(arena, job));
+    const char *label = job_label(arena, job);
+    return strlen(label) > LABEL_BYTES ? arena_printf(arena, "%u", job->array_id)
+                                       : escape_shell(arena, label);
 }
 
 static void advise(const struct teller *teller, struct story *story, const char *advice)

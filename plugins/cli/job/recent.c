@@ -22,7 +22,7 @@ static void add_row(struct table *table, const struct job *job)
 {
     struct arena *arena = table->arena;
     table_row(table);
-    table_cell(table, COLOUR_NONE, escape_excerpt(arena, job_label(arena, job), NAME_BYTES));
+    table_cell(table, COLOUR_NONE, escape_excerpt(arena, job_label(arena, job), LABEL_BYTES));
     table_cell(table, COLOUR_NONE, escape_excerpt(arena, job->name, NAME_BYTES));
     table_cell(table, state_colour(job->state), job_state_name(job->state));
     table_cell(table, COLOUR_NONE, ending_brief(arena, &job->ending));

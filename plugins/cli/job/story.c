@@ -35,7 +35,7 @@ static void tell_running(const struct teller *teller, struct story *story)
     if (!job->live && !teller->cluster->no_controller) {
         story->cause = "other";
         story_say(teller, story,
-                  "The controller no longer knows it, and the database has not heard how it ended.");
+                  "The database has not heard that it ended, but the controller does not show it.");
     } else if (job_state(job) == JOB_SUSPENDED) {
         story->cause = "suspended";
         story_say(teller, story, "It is suspended, by an admin or to make room for another job.");

@@ -165,7 +165,8 @@ void print_story(struct arena *arena, const struct story *story)
 {
     const struct job *job = story->job;
     const char *title =
-        arena_printf(arena, "Job %s (%s):", job_label(arena, job), job->name ? job->name : "");
+        arena_printf(arena, "Job %s (%s):", escape_excerpt(arena, job_label(arena, job), LABEL_BYTES),
+                     job->name ? job->name : "");
     printf("%s %s", paint(arena, COLOUR_BOLD, title),
            paint(arena, state_colour(job->state), job_state_name(job->state)));
     if (job_state(job) == JOB_PENDING && job->reason)
@@ -226,7 +227,8 @@ void print_array(struct arena *arena, const struct stories *stories)
         add_part(&tasks, "", text_string(&group->lists));
         printf("\n%s, %s: %s\n",
                paint(arena, state_colour(story->job->state), job_state_name(story->job->state)),
-               words_count(arena, (int64_t)group->count, "task"), escape_text(arena, text_string(&tasks)));
+               words_count(arena, (int64_t)group->count, "task"),
+               escape_excerpt(arena, text_string(&tasks), LINE_BYTES));
         /* Beyond the first sentence, tasks that ran have each a story of their own. */
         struct strings said = story->sentences;
         said.count = group->numbers.count > 1 ? 1 : said.count;

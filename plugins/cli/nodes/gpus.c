@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct tally {
     const char *type;
@@ -92,6 +93,15 @@ static void count_quota(const struct survey *survey, const struct qos_record *qo
     tally->held = quota_held(arena, jobs, survey->user.uid, qos->name, tally->type, NULL);
     tally->limit = tighter(of_type, of_all);
     tally->left = tighter(left_under(of_type, tally->held), left_under(of_all, held_of_all));
+}
+
+/* Under PrivateData, another user who seems to have no jobs may have hidden ones. */
+static bool sees_jobs_of(uid_t uid, const struct jobs *jobs)
+{
+    list_each(job, jobs)
+        if (job->uid == uid)
+            return true;
+    return !(slurm_conf.private_data & PRIVATE_DATA_JOBS) || getuid() == uid || getuid() == 0;
 }
 
 static int by_type(const void *left, const void *right)
@@ -188,8 +198,9 @@ static int report(const struct cli *cli, const struct survey *survey)
         qsort(tallies.items, tallies.count, sizeof(*tallies.items), by_type);
     list_each(job, &jobs)
         count_job(cli, survey, &tallies, job);
-    const struct qos_record *qos =
-        survey->association ? database_qos(cluster->database, survey->association->default_qos) : NULL;
+    const struct qos_record *qos = NULL;
+    if (survey->association && sees_jobs_of(survey->user.uid, &jobs))
+        qos = database_qos(cluster->database, survey->association->default_qos);
     list_each(tally, &tallies)
         if (qos)
             count_quota(survey, qos, &jobs, tally);
