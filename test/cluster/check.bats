@@ -27,7 +27,7 @@ json() { jq -c "$1" <<<"$output"; }
         time-{missing,max,preemptible} mail-storm script-{directive,modules}; do
         assert_line --regexp "^$name [0-9]+$"
     done
-    cancel_all_jobs
+    scancel --user=researcher
 }
 
 @test "a compliant job gets no output" {
@@ -37,7 +37,7 @@ json() { jq -c "$1" <<<"$output"; }
 }
 
 @test "findings name their lines, and the corrected script is accepted in silence" {
-    script '#SBATCH -J big --gres gpu:a100:4  # all of them' '' '#SBATCH -t 20-0' 'hostname'
+    script '#SBATCH -J big --gres gpu:a100:4  # all of them' '' '#SBATCH -t 20-0' 'srun hostname'
     run -1 check job.sh
     assert_line --regexp '^job.sh:2: error: \[gpu-cap\] '
     assert_line --regexp '^job.sh:4: error: \[time-max\] '
@@ -102,6 +102,11 @@ json() { jq -c "$1" <<<"$output"; }
     assert_line --partial 'job.sh:2: warning: [gpu-untyped]'
     sed -n 's/.*with: \(sed .*\)/\1/p' <<<"$output" | as researcher bash
     run -0 as researcher sbatch --test-only job.sh
+
+    printf '#!/bin/bash\r#SBATCH --gres=gpu:1 -t 5\rhostname\r' >job.sh
+    run -1 check job.sh
+    assert_line --partial 'job.sh:1: error: [sbatch] the lines end in carriage returns'
+    assert_line --partial 'job.sh:2: warning: [gpu-untyped]'
 }
 
 @test "another SPANK plugin's option is passed over, and with no such plugin refused" {

@@ -5,7 +5,8 @@ load helpers
 
 setup_file() {
     cluster_start
-    # The account "visitors" has no preemptible QoS, which the first test shows and mends.
+    write_policy '{}'
+    sacctmgr -i modify account visitors set QOS+=spot
     cp -a /etc/slurm /run/rocs-standin "$BATS_FILE_TMPDIR"
     PLUGINS=$(scontrol show config | sed -n 's/^PluginDir *= //p')
     mkdir "$BATS_FILE_TMPDIR/plugins"
@@ -14,7 +15,6 @@ setup_file() {
 }
 
 teardown() {
-    rm -f /etc/slurm/rocs.json /var/spool/slurmctld/rocs.last-good.json
     cp -a "$BATS_FILE_TMPDIR"/slurm/. /etc/slurm
     cp -a "$BATS_FILE_TMPDIR"/rocs-standin/. /run/rocs-standin
     cp -a --remove-destination "$BATS_FILE_TMPDIR"/plugins/* "$PLUGINS"
@@ -31,7 +31,7 @@ mend() {
             echo "${BASH_REMATCH[2]}" >>"${BASH_REMATCH[1]}"
         elif [[ $line =~ ^Merge\ into\ ([^:]*):\ (.*) ]]; then
             file=${BASH_REMATCH[1]}
-            write_policy "$({ cat "$file" 2>/dev/null || echo '{}'; } | jq ". * ${BASH_REMATCH[2]}")"
+            write_policy "$(jq ". * ${BASH_REMATCH[2]}" "$file")"
         elif [[ $line =~ ^Run:\ (.*) ]]; then
             bash -c "${BASH_REMATCH[1]}" </dev/null
         elif [[ $line == *restart\ slurmctld* && ${1-} == restart ]]; then
@@ -72,6 +72,10 @@ END
 }
 
 @test "users who may not use spot are named, and the demo cluster is clean once they may" {
+    sacctmgr -i modify account visitors set QOS=normal
+    write_policy '{"overrides": [{"when": {"accounts": ["visitors"]}, "qos": {"spot": null}}]}'
+    is_clean
+    write_policy '{}'
     cures spot-access 'in account visitors, guest may not use QoS spot'
     assert_line --regexp '^note +\[cgroup-devices\] cgroups do not constrain devices'
     run -0 as guest sbatch --test-only --qos=spot -t 5-0 --wrap=true
@@ -170,6 +174,8 @@ END
 @test "GPU types that differ between slurm.conf and gres.conf, letter case included" {
     conf_edit '/mcnode01/s/p100/P100/' gres
     cures gres-conf 'mcnode01 has gpu:p100:1 in slurm.conf and gpu:P100:1 in gres.conf: letter case'
+    conf_edit 's/a100/A100/' gres
+    cures gres-conf 'mcnode\[22-24\] has'
     conf_edit '/mcnode31/s/v100/a100/' gres
     cures gres-conf 'mcnode31 has gpu:v100:2 in slurm.conf and gpu:a100:2'
     conf_edit '/^NodeName=mcnode23/s/gpu:a100/gpu:A100/'
@@ -217,6 +223,13 @@ END
     cures spot-requeue 'JobRequeue=0'
     conf_edit '/send_user_signal/d'
     finds spot-signal 'gets SIGTERM'
+}
+
+@test "a cluster with no accounting cannot have caps" {
+    conf_edit '/^AccountingStorage/d'
+    finds database 'keeps no accounting database'
+    write_policy '{"qos": {"normal": null, "spot": null}}'
+    is_clean
 }
 
 @test "a slurm.conf that Slurm refuses, or that is missing" {
@@ -276,6 +289,8 @@ node_says() {
     assert_output --partial 'may not open all the GPUs'
 }
 
+# The tests from here on change the running daemons, each building on the last.
+
 @test "its advice alone turns a stock cluster into one that enforces the policy" {
     plugins_configure off
     conf_edit '/^\(AccountingStorageTRES\|AccountingStorageEnforce\|Preempt\|SlurmctldParameters\)/d'
@@ -296,7 +311,6 @@ node_says() {
 }
 
 @test "as a Prolog, --node drains the node with a dead GPU and no other" {
-    write_policy '{}'
     sed -i '1s/$/ state=lost/' /run/rocs-standin/mcnode31
     local good
     good=$(submit researcher -w mcnode33 --gres=gpu:v100:1 -t 5 --wrap=true)
@@ -304,6 +318,14 @@ node_says() {
     wait_for_state "$good" COMPLETED
     wait_until eval 'sinfo -h -R -o %N | grep -q mcnode31'
     assert_equal "$(sinfo -h -R -o %N)" mcnode31
+}
+
+@test "a node that Slurm refused over its GPUs is named" {
+    conf_edit '/mcnode33/s/0-2/0-1/' gres
+    daemon_stop mcnode33
+    daemon_start mcnode33
+    wait_until eval 'sinfo -h -R -o %N | grep -q 33'
+    finds controller 'Slurm took mcnode33 out of service: gres/gpu'
 }
 
 @test "with the daemons down, the files are still checked" {

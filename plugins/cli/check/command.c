@@ -317,7 +317,7 @@ static const struct cli_option options[] = {
 const struct command check_command = {
     .name = "check",
     .summary = "judge a job script before you submit it",
-    .operands = "[SBATCH-OPTION...] SCRIPT",
+    .operands = "[SBATCH-OPTION]... SCRIPT",
     .description =
         "Gives the submit plugin's verdict on a batch job, with no controller. It reads the script's\n"
         "#SBATCH lines, the SBATCH_* variables and sbatch's options as sbatch does, and prints each\n"

@@ -51,11 +51,30 @@ static unsigned drop_carriage_returns(char *script)
     return first;
 }
 
+/* Returns whether the first line ended in a carriage return alone. */
+static bool convert_old_mac_lines(char *script)
+{
+    if (script[strcspn(script, "\r\n")] != '\r')
+        return false;
+    for (char *c = script; (c = strchr(c, '\r'));)
+        *c = '\n';
+    return true;
+}
+
+static void add_fault(struct arena *arena, struct remarks *faults, unsigned line, const char *fault,
+                      const char *edit, const char *path)
+{
+    const char *file = path ? escape_text(arena, escape_shell(arena, path)) : "FILE";
+    list_push(arena, faults,
+              (struct remark){
+                  line, arena_printf(arena, "%s; mend the file with: sed -i '%s' %s", fault, edit, file)});
+}
+
 int script_file_read(struct review *review, const char *path, struct remarks *faults, struct error *error)
 {
     struct arena *arena = review->arena;
     if (!path && isatty(STDIN_FILENO))
-        return error_set(error, "no script given; usage: rocs check [SBATCH-OPTION...] SCRIPT");
+        return error_set(error, "no script given; usage: rocs check [SBATCH-OPTION]... SCRIPT");
     path = string_equal(path, "-") ? NULL : path;
     review->path = path ? path : "stdin";
     struct text text = {.arena = arena};
@@ -65,27 +84,21 @@ int script_file_read(struct review *review, const char *path, struct remarks *fa
     const char *unmarked = string_after(text_string(&text), BYTE_ORDER_MARK);
     char *script = arena_strdup(arena, unmarked ? unmarked : text_string(&text));
     unsigned dos_line = drop_carriage_returns(script);
+    bool old_mac = convert_old_mac_lines(script);
     if (!script[strspn(script, " \t\r\n")])
         return error_set(error, "%s is empty", review->path);
     review->script = script;
-    review->cleaned = unmarked || dos_line;
+    review->cleaned = unmarked || dos_line || old_mac;
 
-    const char *file = path ? escape_text(arena, escape_shell(arena, path)) : "FILE";
     if (unmarked)
-        list_push(
-            arena, faults,
-            (struct remark){
-                1, arena_printf(
-                       arena,
-                       "sbatch refuses a byte-order mark before #!; remove it with: sed -i '1s/^[^#]*//' %s",
-                       file)});
+        add_fault(arena, faults, 1, "sbatch refuses a byte-order mark before #!", "1s/^\\xef\\xbb\\xbf//",
+                  path);
     if (dos_line)
-        list_push(arena, faults,
-                  (struct remark){
-                      dos_line,
-                      arena_printf(arena,
-                                   "sbatch refuses Windows line ends; remove them with: sed -i 's/\\r$//' %s",
-                                   file)});
+        add_fault(arena, faults, dos_line, "sbatch refuses Windows line ends", "s/\\r$//", path);
+    if (old_mac)
+        add_fault(arena, faults, 1,
+                  "the lines end in carriage returns, so sbatch sees one line and the job cannot start",
+                  "s/\\r/\\n/g", path);
     if (!string_after(script, "#!"))
         list_push(
             arena, faults,

@@ -274,6 +274,22 @@ static bool differs(struct arena *arena, const struct group *group)
            string_equal_nocase(stocks_text(arena, group->configured), stocks_text(arena, &group->found));
 }
 
+/* One line of gres.conf is mended once, however many lines of slurm.conf it serves. */
+static void absorb_alike(const struct doctor *doctor, struct group *group, const struct groups *groups)
+{
+    if (!mends_in_gres_conf(doctor, group))
+        return;
+    const char *configured = stocks_text(doctor->arena, group->configured);
+    list_each(other, groups) {
+        if (other <= group || !described_alike(&group->described, &other->described) ||
+            !string_equal(configured, stocks_text(doctor->arena, other->configured)))
+            continue;
+        list_each(node, &other->nodes)
+            list_push(doctor->arena, &group->nodes, *node);
+        other->nodes.count = 0;
+    }
+}
+
 void check_gres_conf(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
@@ -288,10 +304,13 @@ void check_gres_conf(struct doctor *doctor)
     struct groups groups = group_nodes(doctor, &entries);
     struct strings unseen = {0};
     list_each(group, &groups) {
-        if (speaks_for(doctor, &entries, group)) {
-            if (differs(arena, group))
-                report_difference(doctor, group);
-        } else if (group->configured->count) {
+        if (!group->nodes.count)
+            continue;
+        bool seen = speaks_for(doctor, &entries, group);
+        if (seen && differs(arena, group)) {
+            absorb_alike(doctor, group, &groups);
+            report_difference(doctor, group);
+        } else if (!seen && group->configured->count) {
             list_push(arena, &unseen, hostlist_compress(arena, &group->nodes));
         }
     }
