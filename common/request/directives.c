@@ -48,8 +48,8 @@ bool directive_next(struct directive_reader *reader, struct directive *directive
         }
         if (!reader->late && is_separator(skip_blanks(text, end), end))
             reader->component++;
-        *directive =
-            (struct directive){reader->line, reader->component, reader->late, text, (size_t)(end - text), (size_t)(text - line)};
+        *directive = (struct directive){reader->line, reader->component,    reader->late,
+                                        text,         (size_t)(end - text), (size_t)(text - line)};
         return true;
     }
     return false;

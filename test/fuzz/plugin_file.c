@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct file file = {(char *)&image, sizeof(image)};
     for (size_t i = 0; i + 2 < size; i += 3)
-        file.bytes[(data[i] << 8 | data[i + 1]) % sizeof(image)] = (char)data[i + 2];
+        file.bytes[(data[i] * 256UL + data[i + 1]) % sizeof(image)] = (char)data[i + 2];
     struct arena arena = {0};
     uint32_t version = 0;
     plugin_file_version(&file, &version, &(struct error){.arena = &arena});

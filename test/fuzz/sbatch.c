@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sbatch_read_command(&sbatch, words.items, words.count);
     if (script)
         sbatch_read_script(&sbatch, script, environment.items);
-    if (sbatch.components.count)
+    if (script && sbatch.components.count)
         correct(&sbatch, script, environment.items);
     arena_release(&arena);
     return 0;

@@ -89,8 +89,10 @@ static void check_allowed(struct doctor *doctor)
     struct arena *arena = doctor->arena;
     struct strings missing = {0};
     struct strings kept = {0};
-    list_each(type, &doctor->settings->gpu.allowed)
-        list_push(arena, type_exists(doctor, *type) ? &kept : &missing, *type);
+    list_each(type, &doctor->settings->gpu.allowed) {
+        struct strings *list = type_exists(doctor, *type) ? &kept : &missing;
+        list_push(arena, list, *type);
+    }
     if (!missing.count)
         return;
     report_type(doctor, "gpu.allowed", strings_join(arena, &missing, " and "));
