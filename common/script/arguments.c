@@ -8,6 +8,7 @@ struct argument {
     struct span value; /* empty if there is none */
     bool attached;
     struct words words;
+    struct span following; /* the word after those */
 };
 
 enum truth {
@@ -78,13 +79,17 @@ static void read_device(struct signs *signs, const struct argument *argument)
 {
     enum truth truth = truth_of(argument->value);
     bool numbered = (truth == NUMBER || truth == NUMBER_ZERO) && span_starts(argument->name, "device");
-    if (names_gpu(argument->value) ||
-        (numbered && *argument->words.items->text.bytes == '+' && !argument->attached))
+    /* Lightning's "devices" may count processes on the CPU; NAMD's "+devices" may not. */
+    bool counted = span_is(argument->name, "devices") &&
+                   (*argument->words.items->text.bytes != '+' || argument->attached);
+    if (names_gpu(argument->value) || (numbered && !counted))
         ask_for_gpu(signs, argument->words);
     else if (name_in(argument->value, "cpu"))
         keep_first(&signs->off, argument->words);
     else if (numbered)
         hint_at_hardware(signs, 3);
+    else if (span_starts(argument->name, "device"))
+        signs->weight.learning++;
 }
 
 /* "--gpu 0" names the first GPU, but "--use_gpu 0" and "--cuda 0" may as well say no. */
@@ -97,9 +102,11 @@ static void read_switch(struct signs *signs, const struct argument *argument)
         if (!span_starts(argument->name, "multi") && !span_ends(argument->name, "relax"))
             signs->idle = true;
     } else if ((truth == NUMBER_ZERO && span_is(argument->name, "cuda")) ||
-               (truth == OTHER && *argument->value.bytes == '$')) {
+               (truth == OTHER && is_digit(*argument->value.bytes) && span_is(argument->name, "cuda")) ||
+               (truth == OTHER && *argument->value.bytes == '$' &&
+                (!by_number || span_is(argument->name, "cuda")))) {
         hint_at_hardware(signs, 3);
-    } else if (truth == OTHER && !argument->attached) {
+    } else if (truth == OTHER && !argument->attached && *argument->value.bytes != '$') {
         ask_for_gpu(signs, (struct words){argument->words.items, 1});
     } else {
         ask_for_gpu(signs, argument->words);
@@ -109,7 +116,7 @@ static void read_switch(struct signs *signs, const struct argument *argument)
 static void read_count(struct signs *signs, const struct argument *argument)
 {
     enum truth truth = truth_of(argument->value);
-    if (truth == NUMBER || truth == YES)
+    if (truth == NUMBER || truth == YES || (truth == OTHER && *argument->value.bytes == '$'))
         ask_for_gpu(signs, argument->words);
     else if (truth == NUMBER_ZERO &&
              !span_is(argument->name, "gpus")) /* which may be the first one's number */
@@ -157,6 +164,10 @@ static void read_signal(struct signs *signs, const struct option_signal *signal,
     case OPTION_COUNT:
         read_count(signs, argument);
         break;
+    case OPTION_KOKKOS:
+        if (span_is(value, "on") && name_in(argument->following, "g gpus"))
+            ask_for_gpu(signs, (struct words){argument->words.items, argument->words.count + 1});
+        break;
     case OPTION_MODEL:
         read_model(signs, value);
         break;
@@ -202,8 +213,10 @@ static bool is_option(struct span word)
 
 static void read_own_words(struct signs *signs, const struct program *program, struct words arguments)
 {
+    bool has_verb = !program->verbs;
     for (size_t i = 0; i < arguments.count; i++) {
         struct span text = arguments.items[i].text;
+        has_verb |= name_in(text, program->verbs);
         if (option_in(text, program->cpu)) {
             signs->idle = true;
         } else if (option_in(text, program->gpu)) {
@@ -212,13 +225,15 @@ static void read_own_words(struct signs *signs, const struct program *program, s
             signs->usual = MAX(signs->usual, USUALLY_LIKELY);
         }
     }
+    signs->idle |= !has_verb;
 }
 
 struct signs signs_of(const struct program *program, struct words arguments)
 {
     struct signs signs = {.usual = program ? program->usual : USUALLY_UNKNOWN};
-    if (program && (program->cpu || program->gpu || program->likely))
+    if (program)
         read_own_words(&signs, program, arguments);
+    size_t operands = 0;
     for (size_t i = 0; i < arguments.count; i++) {
         const struct word *word = &arguments.items[i];
         struct span bare = option_bare(word->text);
@@ -228,7 +243,7 @@ struct signs signs_of(const struct program *program, struct words arguments)
             argument.value = span_between(span_end(name) + 1, span_end(bare));
             argument.attached = true;
         } else if (!is_option(word->text)) {
-            read_operand(&signs, argument.words, i == 0);
+            read_operand(&signs, argument.words, !operands++);
             continue;
         } else if (i + 1 < arguments.count && !is_option(word[1].text) &&
                    !memchr(word[1].text.bytes, '=', word[1].text.length)) {
@@ -236,6 +251,8 @@ struct signs signs_of(const struct program *program, struct words arguments)
             argument.words.count++;
             i++;
         }
+        if (i + 1 < arguments.count)
+            argument.following = arguments.items[i + 1].text;
         read_argument(&signs, &argument);
     }
     return signs;

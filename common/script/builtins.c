@@ -28,7 +28,8 @@ static void note_visible(struct reader *reader, struct words word, struct span v
         scope->hidden_in_doubt = in_doubt;
     } else if (!scope->launched) {
         /* The other branch may have hidden them. */
-        scope->given_in_doubt = word.items->doubtful || (scope->hidden.at && in_doubt) || *value.bytes == '$';
+        scope->given_in_doubt = word.items->doubtful || (scope->hidden.at && in_doubt) ||
+                                span_holds(value, "VISIBLE") || span_is(value, "${...}");
         scope->given = clue;
         scope->given_by_variable = true;
         scope->hidden = (struct clue){0};
@@ -53,8 +54,12 @@ static void note_variable(struct reader *reader, struct words words, struct span
     if (span_starts(name, "APPTAINERENV_") || span_starts(name, "SINGULARITYENV_"))
         name = span_between(span_end(span_before(name, '_')) + 1, span_end(name));
     const struct variable_signal *signal = name_find(&variable_index, name);
-    if (!signal)
+    if (!signal) {
+        bool counts_gpus = (span_holds(name, "GPU") && is_digit(*value.bytes) && !span_is(value, "0")) ||
+                           span_holds(value, "SLURM_GPUS");
+        hint_offer(reader, &reader->variables, counts_gpus ? 1 : 0, words);
         return;
+    }
     if (signal->kind == VARIABLE_VISIBLE) {
         note_visible(reader, words, value);
     } else if (signal->kind == VARIABLE_PLATFORM) {
@@ -145,9 +150,10 @@ static void run_read(struct reader *reader, const struct command *command, struc
 
 static void run_cd(struct reader *reader, struct words words)
 {
-    if (!reader->files)
-        return;
     const char *folder = reader_scope(reader)->folder;
+    bool too_many = reader->scopes > MOST_SCOPES / 2;
+    if (!reader->files || (too_many && !folder))
+        return;
     struct span path = words.items[words.count - 1].text;
     struct scope *scope = reader_change_scope(reader);
     if (span_is(words.items->text, "popd") || span_is(path, "-")) {
@@ -155,7 +161,7 @@ static void run_cd(struct reader *reader, struct words words)
         scope->previous_folder = NULL;
         return;
     }
-    bool known = words.count > 1 && !span_holds(path, "$") && (folder || *path.bytes == '/') &&
+    bool known = !too_many && words.count > 1 && !span_holds(path, "$") && (folder || *path.bytes == '/') &&
                  path.length + (folder ? strlen(folder) : 0) < PATH_MAX / 4;
     scope->previous_folder = folder;
     scope->folder = known ? path_join(reader->arena, folder, arena_strdup(reader->arena, path.bytes)) : NULL;

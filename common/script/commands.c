@@ -4,11 +4,6 @@
 /* How far into an unknown program's arguments a known one is looked for. */
 #define SEARCH_WORDS 24
 
-static struct span file_name(const struct word *word)
-{
-    return span_after_last(word->text, '/');
-}
-
 static bool is_unknown(struct span text)
 {
     return memchr(text.bytes, '$', text.length);
@@ -26,8 +21,7 @@ static struct code text_of(struct reader *reader, struct span path)
                              reader->files->read_script(reader->files, reader_scope(reader)->folder, path)};
 }
 
-/* The string after -c. A submit line has lost the quotes that held it together. */
-static struct code code_in(const struct reader *reader, struct words words)
+struct code reader_code_in(const struct reader *reader, struct words words)
 {
     const struct word *last =
         reader->quotes_lost && !reader->shell.parser ? &words.items[words.count - 1] : words.items;
@@ -37,111 +31,6 @@ static struct code code_in(const struct reader *reader, struct words words)
     for (const struct word *word = words.items; word <= last; word++)
         text_join(&joined, " ", word->text.bytes);
     return (struct code){span_of(text_string(&joined)), words.items->at};
-}
-
-static void run_python_entry(struct reader *reader, struct work work, struct python_entry entry)
-{
-    struct python_facts facts = {0};
-    const struct symbol *written =
-        shell_find(&reader->shell, SYMBOL_FILE, entry.path.length ? work.name : entry.path);
-    if (written)
-        entry = (struct python_entry){.code = written->value};
-    entry.folder = reader_scope(reader)->folder;
-    work.own = work.python = true;
-    if (entry.code.text.length && !shell_spend(&reader->shell, entry.code.text.length))
-        return;
-    if (reader->files && !work.program) {
-        entry.search_path = shell_value(&reader->shell, span_of("PYTHONPATH"));
-        if (reader->files->read_python(reader->files, &entry, &facts))
-            work.facts = &facts;
-    } else if (entry.code.text.bytes) {
-        python_read(&(struct python_file){.arena = reader->arena, .facts = &facts, .code = entry.code},
-                    entry.code.text);
-        work.facts = &facts;
-    }
-    if (entry.code.text.bytes == reader->script.bytes && !reader->shell.directive)
-        reader->shell.directive = facts.directive;
-    work.code = entry.code;
-    weigh_work(reader, &work);
-}
-
-/* `entry` starts at the file or, for a `module`, at its name. Returns them if they are to be run afresh. */
-static struct words run_python_program(struct reader *reader, struct words words, struct words entry,
-                                       bool module)
-{
-    struct span text = entry.items->text;
-    struct work work = {
-        .words = words, .arguments = words_from(entry, 1), .name = module ? text : file_name(entry.items)};
-    if (weigh_by_policy(reader, work.name, words, work.arguments))
-        return (struct words){0};
-    work.program = module ? program_find_module(text) : program_find(work.name);
-    if (work.program && work.program->kind != PROGRAM_TOOL) {
-        /* A user's own test.py or find.py is not the system's. */
-        if (work.program->kind == PROGRAM_LAUNCHER || work.program->kind == PROGRAM_INSTALLER ||
-            (module && name_find(&program_index, text) && work.program->kind == PROGRAM_INERT &&
-             text.length > 5))
-            return entry;
-        work.program = NULL;
-    } else if (work.program && work.program->usual < USUALLY_LIKELY && !work.program->gpu &&
-               !work.program->likely) {
-        work.program = NULL;
-    }
-    run_python_entry(reader, work,
-                     module ? (struct python_entry){.module = text} : (struct python_entry){.path = text});
-    return (struct words){0};
-}
-
-static struct words run_python(struct reader *reader, const struct command *command, struct words words)
-{
-    struct words rest = words_from(words, 1);
-    struct code code = command->input;
-    while (rest.count && *rest.items->text.bytes == '-' && rest.items->text.length > 1) {
-        struct span option = rest.items->text;
-        char letter = (char)(option.bytes[1] == '-' ? '-' : option.bytes[option.length - 1]);
-        rest = words_from(rest, letter == 'W' || letter == 'X' ? 2 : 1);
-        if (letter == 'm' && rest.count &&
-            name_in(rest.items->text, "cProfile pdb mpi4py mpi4py.futures scalene"))
-            rest = words_from(rest, rest.count > 1 && span_is(rest.items[1].text, "-o") ? 3 : 1);
-        else if (letter == 'm' && rest.count)
-            return run_python_program(reader, words, rest, true);
-        else if (letter == 'c' && rest.count) {
-            code = code_in(reader, rest);
-            rest.count = 0;
-        }
-    }
-    if (rest.count && !span_is(rest.items->text, "-"))
-        return run_python_program(reader, words, rest, false);
-    if (code.text.length)
-        run_python_entry(reader, (struct work){.words = words, .arguments = rest},
-                         (struct python_entry){.code = code});
-    else if (words.count == 1 || rest.count)
-        reader->open_work = true;
-    return (struct words){0};
-}
-
-static void run_launcher(struct reader *reader, const struct program *program, struct words words)
-{
-    if (program->verbs && (words.count < 2 || !name_in(words.items[1].text, program->verbs)))
-        return;
-    struct scope *scope = reader_change_scope(reader);
-    scope->given = clue_of_words(reader->arena, words);
-    scope->given_in_doubt = false;
-    scope->launched = true;
-    struct work work = {.words = words, .arguments = words_from(words, 1), .own = true};
-    for (size_t i = 1; i < words.count; i++) {
-        struct span text = words.items[i].text;
-        bool module = span_is(words.items[i - 1].text, "-m") || span_is(words.items[i - 1].text, "--module");
-        if (!module && !span_ends(text, ".py"))
-            continue;
-        work.name = module ? text : file_name(&words.items[i]);
-        if (!weigh_by_policy(reader, work.name, words, words_from(words, i + 1)))
-            run_python_entry(reader, work,
-                             module ? (struct python_entry){.module = text}
-                                    : (struct python_entry){.path = text});
-        return;
-    }
-    if (words.count > 1)
-        weigh_work(reader, &work);
 }
 
 /* Reads `code` as a shell of its own would. */
@@ -199,7 +88,8 @@ void reader_run_text(struct reader *reader, struct code code, const char *body, 
 static void run_file(struct reader *reader, struct words words, bool by_shell)
 {
     struct span path = words.items->text;
-    struct work work = {.words = words, .arguments = words_from(words, 1), .name = file_name(words.items)};
+    struct work work = {
+        .words = words, .arguments = words_from(words, 1), .name = word_file_name(words.items)};
     work.own = by_shell || work.name.length < path.length || is_unknown(path);
     bool script = by_shell || span_ends(path, "sh");
     struct code code = work.own ? text_of(reader, path) : (struct code){0};
@@ -227,7 +117,7 @@ void reader_source(struct reader *reader, struct span path)
 
 static struct words run_shell(struct reader *reader, const struct command *command, struct words words)
 {
-    bool bash = span_is(file_name(words.items), "bash");
+    bool bash = span_is(word_file_name(words.items), "bash");
     bool has_code = false;
     struct words rest = words_from(words, 1);
     for (; rest.count && *rest.items->text.bytes == '-'; rest = words_from(rest, 1)) {
@@ -239,15 +129,15 @@ static struct words run_shell(struct reader *reader, const struct command *comma
             rest = words_from(rest, 1);
     }
     if (has_code && rest.count)
-        run_in_shell(reader, code_in(reader, rest), words_from(rest, reader->quotes_lost ? rest.count : 2),
-                     bash);
+        run_in_shell(reader, reader_code_in(reader, rest),
+                     words_from(rest, reader->quotes_lost ? rest.count : 2), bash);
     else if (command->input.text.length && (!rest.count || span_is(words.items[1].text, "-s")))
         run_in_shell(reader, command->input, rest, bash);
     else if (!rest.count)
         reader->open_work = true;
-    else if (program_find(file_name(rest.items)) && span_ends(rest.items->text, ".sh"))
+    else if (program_find(word_file_name(rest.items)) && span_ends(rest.items->text, ".sh"))
         return rest;
-    else if (!weigh_by_policy(reader, file_name(rest.items), rest, words_from(rest, 1)))
+    else if (!weigh_by_policy(reader, word_file_name(rest.items), rest, words_from(rest, 1)))
         run_file(reader, rest, true);
     return (struct words){0};
 }
@@ -260,7 +150,7 @@ static void run_interpreter(struct reader *reader, const struct command *command
         const struct word *word = &work.arguments.items[i];
         work.code = (struct code){word->text, word->at};
         if (span_ends(word->text, ".jl") || span_ends(word->text, ".R") || span_ends(word->text, ".m")) {
-            work.name = file_name(word);
+            work.name = word_file_name(word);
             work.own = work.program->usual != USUALLY_CPU;
             work.code = text_of(reader, word->text);
         }
@@ -277,7 +167,7 @@ static void run_compiler(struct reader *reader, const struct program *program, s
     struct span output = span_of("a.out");
     for (size_t i = 1; i + 1 < words.count; i++)
         if (span_is(words.items[i].text, "-o"))
-            output = file_name(&words.items[i + 1]);
+            output = word_file_name(&words.items[i + 1]);
     reader->installs = true;
     if (signs.usual == USUALLY_GPU && !signs.idle)
         shell_define(&reader->shell, SYMBOL_BUILT, output, (struct code){0});
@@ -293,12 +183,17 @@ static bool starts_programs(const struct program *program)
 /* An unknown program may be a wrapper: "$RUN python train.py", "./with_env.sh torchrun ...". */
 static struct words run_unknown(struct reader *reader, struct words words)
 {
-    struct span name = file_name(words.items);
+    struct span name = word_file_name(words.items);
     bool variable = *name.bytes == '$';
     if (span_ends(name, ".py"))
         return run_python_program(reader, words, words, false);
+    if (span_is(name, "-m") && words.count > 1) /* of `uv run -m` */
+        return run_python_program(reader, words, words_from(words, 1), true);
     if (terms_of(name).submits)
         return (struct words){0};
+    if (variable && words.count > 2 && name_in(words.items[1].text, "exec run") &&
+        span_is(words.items[2].text, "--nv"))
+        return wrapper_unwrap(reader, program_find(span_of("apptainer")), words);
     for (size_t i = 1; i < words.count && i < SEARCH_WORDS; i++) {
         struct span text = words.items[i].text;
         struct span before = words.items[i - 1].text;
@@ -309,7 +204,7 @@ static struct words run_unknown(struct reader *reader, struct words words)
             continue;
         const struct program *program = program_find(span_after_last(text, '/'));
         if (program && i + 1 < words.count &&
-            (starts_programs(program) ||
+            (starts_programs(program) || (i == 1 && program->usual == USUALLY_GPU) ||
              (variable && (program->kind == PROGRAM_TOOL || program->kind == PROGRAM_SHELL))))
             return words_from(words, i);
     }
@@ -320,7 +215,7 @@ static struct words run_unknown(struct reader *reader, struct words words)
 static const struct program *program_of(const struct reader *reader, struct words words)
 {
     struct span path = words.items->text;
-    struct span name = file_name(words.items);
+    struct span name = word_file_name(words.items);
     const struct program *program = program_find(name);
     /* The user's ./test or ./sort is not the system's. */
     bool local = span_starts(path, "./") && path.length == name.length + 2;
@@ -333,7 +228,7 @@ static const struct program *program_of(const struct reader *reader, struct word
 static struct words run_words(struct reader *reader, const struct program *program,
                               const struct command *command, struct words words)
 {
-    struct span name = file_name(words.items);
+    struct span name = word_file_name(words.items);
     struct work work = {.words = words, .arguments = words_from(words, 1), .program = program, .name = name};
     if (!name.length || weigh_by_policy(reader, name, words, work.arguments))
         return (struct words){0};
@@ -346,6 +241,7 @@ static struct words run_words(struct reader *reader, const struct program *progr
         reader->installs = true;
         break;
     case PROGRAM_TOOL:
+        work.own = program->usual == USUALLY_UNKNOWN;
         weigh_work(reader, &work);
         break;
     case PROGRAM_INTERPRETER:

@@ -28,7 +28,7 @@ static const uint8_t meanings[256] = {
 
 static void read_parts(struct parser *parser, struct field *field, unsigned context, bool quoted);
 
-static void add(struct shell *shell, struct field *field, struct span text)
+static inline void add(struct shell *shell, struct field *field, struct span text)
 {
     if (shell->skipping || !text.length)
         return;
@@ -41,7 +41,7 @@ static void add(struct shell *shell, struct field *field, struct span text)
     field->exists = true;
 }
 
-static void finish(struct shell *shell, struct field *field)
+static inline void finish(struct shell *shell, struct field *field)
 {
     if (shell->skipping || !field->exists)
         return;
@@ -289,14 +289,20 @@ static void read_backslash(struct parser *parser, struct field *field, bool quot
     }
 }
 
+static const char *plain_end(const struct parser *parser, unsigned context)
+{
+    const char *c = parser->next;
+    while (c < parser->end && !(meanings[(unsigned char)*c] & context))
+        c++;
+    return c;
+}
+
 /* Reads to the end of a word, or past the end of double quotes or of ${...}. */
 static void read_parts(struct parser *parser, struct field *field, unsigned context, bool quoted)
 {
     struct shell *shell = parser->shell;
     for (;;) {
-        const char *c = parser->next;
-        while (c < parser->end && !(meanings[(unsigned char)*c] & context))
-            c++;
+        const char *c = plain_end(parser, context);
         if (context == ENDS_BRACES && !shell->skipping)
             add_value(shell, field, span_between(parser->next, c), quoted, true);
         else
@@ -340,6 +346,11 @@ void parser_word(struct parser *parser, bool split)
         add_variable(shell, &field, span_of("HOME"), span_of("~"), true);
         parser->next++;
     }
-    read_parts(parser, &field, ENDS_WORD, false);
+    /* Most words are plain to their end. */
+    const char *end = plain_end(parser, ENDS_WORD);
+    add(shell, &field, span_between(parser->next, end));
+    parser->next = end;
+    if (end < parser->end && meanings[(unsigned char)*end] != ENDS_WORD)
+        read_parts(parser, &field, ENDS_WORD, false);
     finish(shell, &field);
 }

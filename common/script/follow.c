@@ -16,11 +16,10 @@ bool project_is_late(struct project *project)
 static const char *short_name(const struct project *project, const char *path)
 {
     const char *rest = string_after(path, project->start);
-    if (rest && *rest == '/')
-        path = rest + 1;
-    while (string_after(path, "./"))
-        path += strlen("./");
-    return path;
+    char *name = arena_strdup(project->arena, rest && *rest == '/' ? rest : path);
+    for (char *dot = name; (dot = strstr(dot, "/./"));)
+        memmove(dot, dot + 2, strlen(dot + 2) + 1);
+    return rest && *rest == '/' ? name + 1 : name;
 }
 
 struct span project_open(struct project *project, const char *path)
@@ -83,7 +82,8 @@ const char *script_follow(struct arena *arena, const struct script_source *sourc
     free(here);
     struct script_source placed = *source;
     const char *base = project.submitted_from ? project.submitted_from : ".";
-    placed.folder = project.start = source->folder ? path_join(arena, base, source->folder) : base;
+    placed.folder = project.start =
+        source->folder && !string_equal(source->folder, ".") ? path_join(arena, base, source->folder) : base;
     struct script_reading reading = {0};
     if (source->script)
         submission_read_script(arena, source->script, &reading.submission);

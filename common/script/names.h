@@ -50,7 +50,12 @@ static inline bool span_is(struct span span, const char *string)
 
 static inline bool span_holds(struct span span, const char *part)
 {
-    return span.length && memmem(span.bytes, span.length, part, strlen(part));
+    /* memmem() takes longer to prepare than most words take to search. */
+    size_t length = strlen(part);
+    for (size_t i = 0; i + length <= span.length; i++)
+        if (span.bytes[i] == *part && memcmp(span.bytes + i, part, length) == 0)
+            return true;
+    return false;
 }
 
 /* What follows the last `separator`, or all of it. */
@@ -75,12 +80,14 @@ static inline bool is_digit(char c)
 
 static inline bool is_letter(char c)
 {
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+    return (unsigned char)((c | 0x20) - 'a') < 26;
 }
 
 static inline bool is_name_part(char c)
 {
-    return is_letter(c) || is_digit(c) || c == '_';
+    static const uint64_t members[4] = {UINT64_C(0x03ff000000000000),
+                                        UINT64_C(0x07fffffe87fffffe)}; /* 0-9; A-Z_a-z */
+    return members[(unsigned char)c / 64] >> (c & 63) & 1;
 }
 
 struct name_slot {

@@ -34,11 +34,23 @@ bool parser_descend(struct parser *parser);
 /* Reads commands up to and past a ')', in a subshell. */
 void parser_subshell(struct parser *parser);
 
-/* Reads a simple command into `command`, and runs it. */
-void parser_command(struct parser *parser, struct command command);
+/* Reads a simple command into `command`, and runs it. `first_word` is its plain first word. */
+void parser_command(struct parser *parser, struct command *command, struct span first_word);
 
 /* Moves past blanks and continued lines. */
-void parser_skip_blanks(struct parser *parser);
+static inline void parser_skip_blanks(struct parser *parser)
+{
+    const char *c = parser->next;
+    for (; c < parser->end; c++) {
+        if (*c == '\\' && span_starts(span_between(c, parser->end), "\\\r\n"))
+            c += 2;
+        else if (*c == '\\' && span_starts(span_between(c, parser->end), "\\\n"))
+            c++;
+        else if (*c != ' ' && *c != '\t' && *c != '\r')
+            break;
+    }
+    parser->next = c;
+}
 
 /* Moves past those, and past comments, line ends and the bodies of heredocs. */
 void parser_skip_space(struct parser *parser);

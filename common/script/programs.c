@@ -22,34 +22,24 @@ static const struct program programs[] = {
     {"trap onintr", .kind = BUILTIN_TRAP},
     {"unset unsetenv", .kind = BUILTIN_UNSET},
     {": [ @ ... test true false printf print return break continue wait sleep kill pkill killall let expr bc "
-     "seq "
-     "alias unalias shopt setopt ulimit limit umask getopts getopt hash type whereis select foreach end "
-     "endsw switch "
-     "disown jobs deactivate date hostname uname whoami id groups uptime nproc lscpu lspci lsmod free df du "
-     "quota ps "
-     "pgrep top htop printenv locale getent ldd ldconfig man less more clear logger mail mailx sendmail ip "
-     "ifconfig "
-     "ss netstat nc ping nslookup dig host lsof ls ll tree stat file basename mkdir rmdir mktemp rm cp mv ln "
-     "touch "
-     "chmod chown chgrp setfacl install sync dd lfs grep egrep fgrep zgrep rg ag sed awk gawk cut paste join "
-     "tr sort "
-     "uniq shuf head tail wc rev tac nl od comm cmp diff patch split column fold envsubst dos2unix iconv jq "
-     "yq base64 "
-     "md5sum sha1sum sha256sum openssl tar gzip gunzip zcat bzip2 bunzip2 pigz xz unxz zstd lz4 zip unzip 7z "
-     "unrar "
-     "rsync scp sftp rclone curl wget aria2c aws gsutil gcloud az s3cmd s5cmd globus git git-lfs gh svn dvc "
-     "kaggle "
-     "gdown huggingface-cli hf ssh-keygen ssh-add ssh-agent kinit tensorboard http.server json.tool zipfile",
+     "seq alias unalias shopt setopt ulimit limit umask getopts getopt hash type whereis select foreach end "
+     "endsw switch disown jobs deactivate date hostname uname whoami id groups uptime nproc lscpu lspci "
+     "lsmod free df du quota ps pgrep top htop printenv locale getent ldd ldconfig man less more clear "
+     "logger mail mailx sendmail ip ifconfig ss netstat nc ping nslookup dig host lsof ls ll tree stat file "
+     "basename mkdir rmdir mktemp rm cp mv ln touch chmod chown chgrp setfacl install sync dd lfs grep egrep "
+     "fgrep zgrep rg ag sed awk gawk cut paste join tr sort uniq shuf head tail wc rev tac nl od comm cmp "
+     "diff patch split column fold envsubst dos2unix iconv jq yq base64 md5sum sha1sum sha256sum openssl tar "
+     "gzip gunzip zcat bzip2 bunzip2 pigz xz unxz zstd lz4 zip unzip 7z unrar rsync scp sftp rclone curl "
+     "wget aria2c aws gsutil gcloud az s3cmd s5cmd globus git git-lfs gh svn dvc kaggle gdown "
+     "huggingface-cli hf ssh-keygen ssh-add ssh-agent kinit",
      .kind = PROGRAM_INERT},
     /* What hands its work to other jobs. */
     {"sbatch salloc squeue sinfo sacct sacctmgr scancel scontrol sstat sbcast seff sprio sshare jobstats "
-     "qsub qstat "
-     "bsub condor_submit dsq swarm rocs",
+     "qsub qstat bsub condor_submit dsq swarm rocs",
      .kind = PROGRAM_INERT},
-    {"pip* pipx virtualenv venv ensurepip easy_install setup.py apt apt-get yum dnf brew spack eb npm yarn "
-     "cargo "
-     "rustup make gmake cmake ninja meson bazel scons configure autoreconf conda-build conda-pack ipykernel "
-     "build",
+    {"pip pip* pipx virtualenv venv ensurepip easy_install setup.py apt apt-get yum dnf brew spack eb npm "
+     "yarn cargo rustup make gmake cmake ninja meson bazel scons configure autoreconf conda-build conda-pack "
+     "ipykernel build build.sh build.py compile.sh install.sh install.py",
      .kind = PROGRAM_INSTALLER},
 
     /* Wrappers. */
@@ -72,15 +62,14 @@ static const struct program programs[] = {
     {"perf", WRAPPER, .verbs = "stat record", .flags = "g d a"},
     {"xargs", WRAPPER, .flags = "0 r t null no-run-if-empty verbose"},
     {"parallel", WRAPPER,
-     .flags = "k u v 0 bar eta progress resume resume-failed keep-order ungroup line-buffer lb "
-              "tag verbose will-cite link no-notice",
+     .flags = "k u v 0 bar eta progress resume resume-failed keep-order ungroup line-buffer lb tag verbose "
+              "will-cite link no-notice",
      .joins = true},
     {"ssh", WRAPPER, .flags = "n t T q f x A N", .operands = 1, .joins = true},
     {"watch", WRAPPER, .flags = "d t", .joins = true},
     {"apptainer singularity", WRAPPER, .verbs = "exec run", .gpu = "nv rocm nvccli",
      .flags = "e c C f w u i p cleanenv contain containall compat fakeroot writable writable-tmpfs no-home "
-              "no-init "
-              "no-eval no-umask no-privs userns ipc pid net unsquash sharens disable-cache",
+              "no-init no-eval no-umask no-privs userns ipc pid net unsquash sharens disable-cache",
      .operands = 1},
     {"docker podman podman-hpc", WRAPPER, .verbs = "run exec", .gpu = "gpus gpu runtime=nvidia",
      .flags = "i t d rm init privileged interactive tty detach read-only gpu mpi", .operands = 1},
@@ -92,9 +81,8 @@ static const struct program programs[] = {
     {"conda mamba micromamba", .kind = PROGRAM_CONDA, .verbs = "run",
      .flags = "no-capture-output live-stream v verbose"},
     {"uv pixi poetry pipenv pdm hatch rye", WRAPPER, .verbs = "run",
-     .flags =
-         "q v quiet verbose frozen locked offline no-sync no-project no-dev dev active isolated all-extras "
-         "all-groups no-cache script exact no-install as-is"},
+     .flags = "q v quiet verbose frozen locked offline no-sync no-project no-dev dev active isolated "
+              "all-extras all-groups no-cache script exact no-install as-is"},
     {"uvx", WRAPPER, .flags = "q quiet offline isolated"},
     {"ray", WRAPPER, .verbs = "job", .flags = "no-wait", .operands = 1},
     {"ncu nv-nsight-cu-cli nvprof compute-sanitizer cuda-memcheck cuda-gdb rocprof* rocgdb omniperf", WRAPPER,
@@ -108,20 +96,17 @@ static const struct program programs[] = {
     {"matlab octave Rscript R", .kind = PROGRAM_INTERPRETER, .usual = USUALLY_CPU},
     {"torchrun torch.distributed.run torch.distributed.launch torch.distributed.elastic deepspeed horovodrun "
      "deepspeed.launcher paddle.distributed.launch accelerate-launch accelerate.commands.launch composer "
-     "ft_launcher "
-     "torch_distributed_run apex.parallel.multiproc",
+     "ft_launcher torch_distributed_run apex.parallel.multiproc",
      .kind = PROGRAM_LAUNCHER},
     {"accelerate", .kind = PROGRAM_LAUNCHER, .verbs = "launch"},
     {"colossalai fabric", .kind = PROGRAM_LAUNCHER, .verbs = "run"},
     {"nvcc hipcc", .kind = PROGRAM_COMPILER, .usual = USUALLY_GPU},
     {"nvc nvc++ nvfortran pgcc pgc++ pgf90 pgfortran gcc g++ gfortran cc c++ ftn clang clang++ flang icc "
-     "icpc icx "
-     "icpx ifort ifx mpicc mpicxx mpic++ mpif77 mpif90 mpifort mpiicc mpiifort amdclang amdclang++ javac "
-     "rustc",
+     "icpc icx icpx ifort ifx mpicc mpicxx mpic++ mpif77 mpif90 mpifort mpiicc mpiifort amdclang amdclang++ "
+     "javac rustc",
      .kind = PROGRAM_COMPILER,
-     .gpu =
-         "acc cuda gpu Mcuda ta lcudart lcublas lcufft mp=gpu stdpar stdpar=gpu offload-arch fopenmp-targets "
-         "foffload cudalib",
+     .gpu = "acc cuda gpu Mcuda ta lcudart lcublas lcufft mp=gpu stdpar stdpar=gpu offload-arch "
+            "fopenmp-targets foffload cudalib",
      .cpu = "acc=multicore acc=host ta=multicore ta=host stdpar=multicore"},
     {"nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat nvitop dcgmi nvaccelinfo pgaccelinfo clinfo",
      .kind = PROGRAM_PROBE},
@@ -130,8 +115,7 @@ static const struct program programs[] = {
     {"vllm", TOOL(CPU), .gpu = "serve run-batch throughput latency", .cpu = "base-url dataset-name"},
     {"vllm.entrypoints sglang.launch_server sglang.bench_one_batch sglang.bench_offline_throughput "
      "text-generation-launcher text-embeddings-router tritonserver trtexec trtllm-build trtllm-serve "
-     "trtllm-bench "
-     "fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server",
+     "trtllm-bench fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server",
      TOOL(GPU)},
     {"sglang lmdeploy aphrodite", TOOL(CPU), .gpu = "serve chat lite"},
     {"ollama", TOOL(CPU), .likely = "serve run"},
@@ -149,26 +133,23 @@ static const struct program programs[] = {
      .cpu = "local-completions local-chat-completions openai-completions openai-chat-completions endpoint"},
     {"fairseq-generate fairseq-interactive fairseq-eval-lm fairseq-validate onmt_translate sockeye-train "
      "sockeye-translate marian marian-decoder comet-score nnUNetv2_predict nnUNet_predict TotalSegmentator "
-     "hd-bet "
-     "whisper whisperx demucs ns-render ns-eval mace_run_train nequip-train chemprop_train sleap-train "
-     "sleap-track "
-     "darknet caffe tf_cnn_benchmarks.py isaaclab.sh run_fastsurfer.sh",
+     "hd-bet whisper whisperx demucs ns-render ns-eval mace_run_train nequip-train chemprop_train "
+     "sleap-train sleap-track darknet caffe tf_cnn_benchmarks.py isaaclab.sh run_fastsurfer.sh",
      TOOL(LIKELY)},
     {"yolo mim allennlp ludwig chemprop dp rave", TOOL(CPU), .likely = "train test val predict"},
     {"wandb", TOOL(CPU), .likely = "agent"},
     {"fairseq-preprocess fairseq-score spm_train spm_encode sacrebleu subword-nmt fasttext onmt_build_vocab "
      "nnUNetv2_plan_and_preprocess nnUNet_plan_and_preprocess llama-quantize spacy nltk.downloader",
      TOOL(CPU)},
+    {"tensorboard http.server json.tool zipfile py_compile compileall black ruff flake8 mypy", TOOL(CPU)},
     {"jupyter* papermill marimo code-server pytest unittest", TOOL(UNKNOWN)},
 
     /* Molecular dynamics, materials and quantum chemistry. */
-    {"pmemd* sander* namd* vasp* cp2k* pw.x ph.x charmm* dynamic gamess* rungms nwchem abinit qmcpack* "
-     "mdrun* "
-     "autodock* vina* desmond hoomd",
+    {"namd* mdrun* desmond hoomd lmp* lammps*", TOOL(UNKNOWN)},
+    {"pmemd* sander* vasp* cp2k* pw.x ph.x charmm* dynamic gamess* rungms nwchem abinit qmcpack* autodock* "
+     "vina*",
      TOOL(CPU)},
-    {"gmx*", TOOL(CPU),
-     .cpu = "grompp pdb2gmx editconf solvate genion trjconv trjcat make_ndx energy rms rmsf"},
-    {"lmp* lammps*", TOOL(CPU), .gpu = "g gpus"},
+    {"gmx*", TOOL(UNKNOWN), .verbs = "mdrun"},
     {"acemd* terachem gpumd nep unidock gpu4pyscf tinker9", TOOL(GPU)},
     {"gnina", TOOL(LIKELY)},
     {"g09 g16 orca psi4 xtb crest qchem molpro siesta castep* dftb+ cpptraj tleap antechamber packmol obabel "
@@ -177,7 +158,8 @@ static const struct program programs[] = {
 
     /* Structure prediction, cryo-EM and imaging. */
     {"colabfold_batch", TOOL(LIKELY), .cpu = "msa-only"},
-    {"run_alphafold* alphafold*", TOOL(LIKELY), .cpu = "run_inference=false norun_inference"},
+    {"run_alphafold.py run_alphafold* alphafold*", TOOL(LIKELY),
+     .cpu = "run_inference=false norun_inference"},
     {"boltz chai-lab protenix", TOOL(CPU), .gpu = "predict fold pred"},
     {"esm-fold esm-extract omegafold run_pretrained_openfold.py protein_mpnn_run.py bindcraft.py cellpose "
      "cryolo_predict.py cryolo_train.py deepemhancer mri_synthseg",
@@ -191,27 +173,24 @@ static const struct program programs[] = {
     /* Genomics. */
     {"dorado", TOOL(CPU), .gpu = "basecaller duplex", .likely = "correct polish"},
     {"bonito", TOOL(CPU), .gpu = "basecaller train"},
-    {"guppy_basecaller* guppy_basecall_server megalodon medaka* run_deepvariant", TOOL(UNKNOWN)},
+    {"guppy_basecaller* guppy_basecall_server", TOOL(UNKNOWN), .gpu = "auto device=auto"},
+    {"megalodon medaka* run_deepvariant", TOOL(UNKNOWN)},
     {"pbrun", TOOL(GPU), .cpu = "version"},
     {"cellbender", TOOL(UNKNOWN)},
     {"bwa* bowtie* hisat2* STAR salmon kallisto minimap2 samtools bcftools bedtools vcftools tabix bgzip "
-     "gatk picard "
-     "plink* blastn blastp blastx tblastn makeblastdb diamond mmseqs foldseek hmmsearch hmmscan jackhmmer "
-     "hhblits "
-     "colabfold_search mafft muscle iqtree* raxml* beast fastqc multiqc fastp trimmomatic cutadapt "
-     "trim_galore seqkit "
-     "seqtk featureCounts cellranger* spaceranger kraken2 spades.py megahit flye canu hifiasm busco quast* "
-     "prokka "
-     "qiime prefetch fasterq-dump fastq-dump macs2 bamCoverage",
+     "gatk picard plink* blastn blastp blastx tblastn makeblastdb diamond mmseqs foldseek hmmsearch hmmscan "
+     "jackhmmer hhblits colabfold_search mafft muscle iqtree* raxml* beast fastqc multiqc fastp trimmomatic "
+     "cutadapt trim_galore seqkit seqtk featureCounts cellranger* spaceranger kraken2 spades.py megahit flye "
+     "canu hifiasm busco quast* prokka qiime prefetch fasterq-dump fastq-dump macs2 bamCoverage",
      TOOL(CPU)},
 
     /* Rendering, engineering, and programs that test a GPU. */
     {"ffmpeg", TOOL(CPU), .gpu = "h264_nvenc hevc_nvenc av1_nvenc h264_cuvid hevc_cuvid cuvid nvdec"},
     {"blender*", TOOL(CPU), .gpu = "optix hip oneapi"},
-    {"hashcat", TOOL(LIKELY)},
-    {"all_reduce_perf* all_gather_perf alltoall_perf broadcast_perf reduce_perf reduce_scatter_perf "
-     "sendrecv_perf "
-     "deviceQuery bandwidthTest p2pBandwidthLatencyTest nvbandwidth gpu_burn cuda_memtest dcgmproftester*",
+    {"hashcat rife-ncnn-vulkan realesrgan-ncnn-vulkan instant-ngp", TOOL(LIKELY)},
+    {"all_reduce_perf* scatter_perf gather_perf hypercube_perf all_gather_perf alltoall_perf broadcast_perf "
+     "reduce_perf reduce_scatter_perf sendrecv_perf deviceQuery bandwidthTest p2pBandwidthLatencyTest "
+     "nvbandwidth gpu_burn cuda_memtest dcgmproftester*",
      TOOL(GPU)},
     {"fluent abaqus ansys* comsol starccm+ ls-dyna simpleFoam pimpleFoam interFoam blockMesh snappyHexMesh "
      "decomposePar reconstructPar wrf.exe real.exe cdo ncks ncrcat gdalwarp gdal_translate stata* sas math "

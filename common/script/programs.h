@@ -53,7 +53,7 @@ struct program {
     /* Subcommands, options (without dashes) and option=value pairs that make its work so. */
     const char *gpu, *likely, *cpu;
 
-    const char *verbs; /* a wrapper or launcher runs a command only after one of these */
+    const char *verbs; /* subcommands, without one of which it runs or does nothing of note */
     const char *flags; /* a wrapper's options that take no value, without dashes */
     const char *pairs; /* and those that take two */
     unsigned operands; /* the words between its options and the command */

@@ -42,7 +42,7 @@ struct walk {
     struct strings missing; /* paths with no file */
     struct module modules[FOLLOW_MAX_FILES];
     size_t module_count;
-    struct use uses[NAME_SLOTS];
+    struct use *uses; /* NAME_SLOTS of them */
     struct use overflow;
 };
 
@@ -205,6 +205,7 @@ static bool is_used(const struct module *module, const struct block *block)
 /* Reads blocks until no more come into use, or until there is no more to learn. */
 static void read_blocks(struct walk *walk)
 {
+    walk->uses = arena_alloc(walk->arena, NAME_SLOTS, sizeof(*walk->uses));
     for (bool progress = true; progress;) {
         progress = false;
         for (size_t i = 0; i < walk->module_count; i++) {

@@ -12,6 +12,7 @@ struct scan {
         bool sets_visible;
         bool sets_platform;
         bool fits;
+        bool declares_switch; /* such as --cuda */
         bool asserts;
         unsigned data_depth; /* from this depth on, strings are only listed or printed; 0 if nowhere */
     } statement;
@@ -187,8 +188,10 @@ static void read_value(struct scan *scan)
     } else if (name_in(text, "cpu") && !one_of_two) {
         if (statement->sets_platform)
             turn_off(scan);
-        facts->pinned |= name_in(key, "device accelerator set_default_device") ||
-                         (statement->about_device && span_is(key, "default"));
+        facts->opt_in |= statement->about_device && span_is(key, "default");
+        facts->pinned |= name_in(key, "device accelerator set_default_device");
+    } else if (span_is(text, "store_true")) {
+        facts->opt_in |= statement->declares_switch;
     } else if (span_is(text, "gloo") && !one_of_two) {
         facts->pinned = true;
     }
@@ -209,6 +212,8 @@ static void read_string(struct scan *scan)
     else if (is_value(scan))
         read_value(scan);
     scan->statement.about_device |= speaks_of_device(text);
+    scan->statement.declares_switch |=
+        *text.bytes == '-' && name_in(text, "--cuda --gpu --use-cuda --use-gpu");
 }
 
 /* Whether the bracket that opens here holds strings that are not put to use. */
@@ -288,7 +293,7 @@ enum python_work python_judge(const struct python_facts *facts, struct clue *clu
         return PYTHON_OFF;
     *clue = gpu_clue(facts);
     if (clue->at)
-        return imports(facts, PACKAGE_SUBMITS) ? PYTHON_HINT : PYTHON_GPU;
+        return facts->opt_in || imports(facts, PACKAGE_SUBMITS) ? PYTHON_HINT : PYTHON_GPU;
     *clue = facts->probes.at ? facts->probes : facts->framework;
     if (clue->at)
         return PYTHON_HINT;

@@ -15,6 +15,7 @@ struct python_facts {
     struct clue off;
     unsigned packages; /* a bit for each enum package_kind that is imported */
     bool pinned;       /* chooses the CPU, though perhaps not for all of its work */
+    bool opt_in;       /* uses a GPU only if an option says so */
     bool shows_version;
     bool partial;          /* some of its code was not read */
     const char *directive; /* an #SBATCH comment after code */

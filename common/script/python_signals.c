@@ -2,41 +2,32 @@
 
 static const struct package_signal packages[] = {
     {"torch torchvision torchaudio torch_geometric lightning pytorch_lightning transformers accelerate "
-     "diffusers peft "
-     "trl timm fastai ignite monai ultralytics detectron2 mmengine mmcv mmdet fairseq sentence_transformers "
-     "open_clip "
-     "dgl gpytorch pyro kornia speechbrain nemo skorch deepspeed megatron torchtune whisper esm scvi",
+     "diffusers peft trl timm fastai ignite monai ultralytics detectron2 mmengine mmcv mmdet fairseq "
+     "sentence_transformers open_clip dgl gpytorch pyro kornia speechbrain nemo skorch deepspeed megatron "
+     "torchtune whisper esm scvi",
      PACKAGE_TORCH},
     {"tensorflow keras tf_keras tensorflow_probability sonnet horovod", PACKAGE_TENSORFLOW},
     {"jax flax optax haiku equinox numpyro brax", PACKAGE_JAX},
     {"mxnet paddle theano stable_baselines3 faster_whisper ctranslate2 cellpose deeplabcut taichi warp "
-     "triton "
-     "bitsandbytes flash_attn xformers apex pyopencl",
+     "triton bitsandbytes flash_attn xformers apex pyopencl",
      PACKAGE_CAPABLE},
     {"cupy cupyx cudf cuml cugraph cuvs dask_cuda dask_cudf rapids_singlecell pycuda numba.cuda tensorrt "
-     "tensorrt_llm "
-     "vllm unsloth gpu4pyscf cuquantum isaacgym nvidia.dali",
+     "tensorrt_llm vllm unsloth gpu4pyscf cuquantum isaacgym nvidia.dali",
      PACKAGE_GPU},
     {"sklearn xgboost lightgbm catboost statsmodels imblearn gensim prophet sentencepiece fasttext",
      PACKAGE_CLASSICAL},
     {"numpy scipy pandas polars pyarrow matplotlib seaborn plotly yaml toml tqdm joblib click typer rich "
-     "fire absl "
-     "hydra omegaconf dotenv pydantic loguru requests httpx h5py xarray netCDF4 zarr dask numba sympy "
-     "networkx PIL "
-     "cv2 skimage nltk tokenizers huggingface_hub wandb mlflow optuna mpi4py psutil Bio rdkit ase astropy "
-     "duckdb "
-     "sqlalchemy boto3 openai anthropic pytest",
+     "fire absl hydra omegaconf dotenv pydantic loguru requests httpx h5py xarray netCDF4 zarr dask numba "
+     "sympy networkx PIL cv2 skimage nltk tokenizers huggingface_hub wandb mlflow optuna mpi4py psutil Bio "
+     "rdkit ase astropy duckdb sqlalchemy boto3 openai anthropic pytest",
      PACKAGE_PLAIN},
     {"__future__ abc argparse array ast asyncio atexit base64 bisect builtins bz2 calendar collections "
-     "concurrent "
-     "configparser contextlib copy csv ctypes dataclasses datetime decimal enum errno fcntl fnmatch "
-     "fractions "
-     "functools gc getopt getpass glob gzip hashlib heapq http inspect io itertools json logging lzma math "
-     "multiprocessing numbers operator optparse os pathlib pdb pickle platform pprint queue random re "
-     "resource "
-     "shlex shutil signal socket sqlite3 statistics string struct sys tarfile tempfile textwrap threading "
-     "time "
-     "timeit tomllib traceback types typing unittest urllib uuid warnings weakref xml zipfile zlib",
+     "concurrent configparser contextlib copy csv ctypes dataclasses datetime decimal enum errno fcntl "
+     "fnmatch fractions functools gc getopt getpass glob gzip hashlib heapq http inspect io itertools json "
+     "logging lzma math multiprocessing numbers operator optparse os pathlib pdb pickle platform pprint "
+     "queue random re resource shlex shutil signal socket sqlite3 statistics string struct sys tarfile "
+     "tempfile textwrap threading time timeit tomllib traceback types typing unittest urllib uuid warnings "
+     "weakref xml zipfile zlib",
      PACKAGE_STANDARD},
     {"submitit dask_jobqueue simple_slurm parsl", PACKAGE_SUBMITS},
 };
@@ -47,10 +38,9 @@ static const struct call_signal calls[] = {
      "MultiWorkerMirroredStrategy",
      .kind = CALL_PLACES},
     {".backward optim.Adam optim.AdamW optim.SGD optim.RMSprop optim.Adagrad Trainer Seq2SeqTrainer "
-     "SFTTrainer "
-     "DPOTrainer GRPOTrainer PPOTrainer RewardTrainer LightningCLI DistributedDataParallel "
-     "FullyShardedDataParallel "
-     "deepspeed.initialize .fit_one_cycle .fine_tune model.train",
+     "SFTTrainer DPOTrainer GRPOTrainer PPOTrainer RewardTrainer LightningCLI DistributedDataParallel "
+     "FullyShardedDataParallel deepspeed.initialize .fit_one_cycle .fine_tune model.train trainer.fit "
+     "trainer.train",
      CALL_TRAINS, PACKAGE_TORCH},
     {"GradientTape .apply_gradients .train_on_batch .fit_generator model.fit model.compile AdamOptimizer "
      "GradientDescentOptimizer",

@@ -1,6 +1,7 @@
 /* The state of one reading, for the files that turn commands into evidence:
  *
- *   commands.c  finds what each command really runs, through functions and wrappers (wrappers.c)
+ *   commands.c  finds what each command really runs, through functions, wrappers (wrappers.c) and Python's
+ *               options (python_commands.c)
  *   builtins.c  keeps up with variables, folders, modules and environments
  *   weigh.c     judges each piece of work, and then the whole */
 #ifndef ROCS_SCRIPT_READER_H
@@ -117,6 +118,19 @@ void reader_run(void *reader, const struct command *command);
 
 /* Reads the text of a program in the language that its #! line names, from `body` on. */
 void reader_run_text(struct reader *reader, struct code code, const char *body, struct words words);
+
+/* The string after -c, which leads `words`. A submit line has lost the quotes that held it together. */
+struct code reader_code_in(const struct reader *reader, struct words words);
+
+/* Reads the entry point if it can, and weighs the work. */
+void run_python_entry(struct reader *reader, struct work work, struct python_entry entry);
+
+/* These two return the words of a launcher or an installer that is to be run in Python's place, or none.
+ * `entry` is the part of `words` from the file on, or from the name of a `module`. */
+struct words run_python(struct reader *reader, const struct command *command, struct words words);
+struct words run_python_program(struct reader *reader, struct words words, struct words entry, bool module);
+
+void run_launcher(struct reader *reader, const struct program *program, struct words words);
 
 /* Takes note of a NAME=value word. */
 void reader_note_variable(struct reader *reader, const struct word *word);

@@ -1,6 +1,8 @@
 #include "script/note.h"
 #include "script/reader.h"
 
+#include <sys/param.h>
+
 /* A client may read this much in other files, however short its script. */
 #define ROOM_FOR_FILES (64 * 1024UL)
 
@@ -10,6 +12,20 @@ static const char *inherited(void *context, struct span name)
     if (span_is(name, "PWD"))
         return reader_scope(reader)->folder;
     return reader->files->inherited(reader->files, name);
+}
+
+static bool wants_gpu(struct span value)
+{
+    value.length = MIN(value.length, 4096U);
+    if (value.length && is_digit(*value.bytes))
+        return !span_is(value, "0");
+    return (span_holds(value, "cuda") || span_holds(value, "gpu") || span_holds(value, "--nv")) &&
+           !span_holds(value, "cpu");
+}
+
+static bool both_want_gpu(struct span a, struct span b)
+{
+    return wants_gpu(a) && wants_gpu(b);
 }
 
 static bool holds(struct span text, const char *place)
@@ -93,6 +109,7 @@ void reader_read(struct arena *arena, const struct script_source *source, const 
     reader.shell = (struct shell){.arena = arena,
                                   .context = &reader,
                                   .run = reader_run,
+                                  .alike = both_want_gpu,
                                   .inherited = files ? inherited : NULL,
                                   .scope = &scope};
     size_t length = files ? ROOM_FOR_FILES : 0;

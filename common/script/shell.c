@@ -226,7 +226,7 @@ static void read_list(struct parser *parser, enum closer closer)
         } else {
             link.after_test = is_test(word);
             if (!read_compound(parser, word, &open_ifs))
-                parser_command(parser, (struct command){.input = link.piped, .chained = link.chained});
+                parser_command(parser, &(struct command){.input = link.piped, .chained = link.chained}, word);
         }
     }
     shell->conditions = conditions;

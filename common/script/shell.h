@@ -28,6 +28,11 @@ static inline struct words words_from(struct words words, size_t first)
     return (struct words){words.items + first, words.count - first};
 }
 
+static inline struct span word_file_name(const struct word *word)
+{
+    return span_after_last(word->text, '/');
+}
+
 /* A text to read: a script, a heredoc, or the string after `bash -c`. */
 struct code {
     struct span text;
@@ -66,8 +71,10 @@ struct shell {
     void *context;
     void (*run)(void *context, const struct command *command);
     const char *(*inherited)(void *context, struct span name); /* a variable from outside; may be NULL */
-    struct words parameters;                                   /* $1 and on */
-    const void *scope; /* the caller's state, which is put back when a subshell ends */
+    /* Whether either value of a variable would do as well for the caller; may be NULL. */
+    bool (*alike)(struct span a, struct span b);
+    struct words parameters; /* $1 and on */
+    const void *scope;       /* the caller's state, which is put back when a subshell ends */
 
     /* The caller may read these. */
     unsigned conditions;   /* how many tests decide whether the present command runs */

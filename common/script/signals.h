@@ -19,6 +19,7 @@ enum option_kind {
     OPTION_ON,      /* asks for a GPU, unless its value is false */
     OPTION_OFF,     /* the opposite */
     OPTION_COUNT,   /* how many GPUs, or layers on them */
+    OPTION_KOKKOS,  /* as in "-k on g 2" */
     OPTION_MODEL,   /* its value names a model */
     OPTION_IDLE,    /* the command does no work here */
 };
@@ -46,6 +47,7 @@ enum term_kind {
     TERM_HINT,
     TERM_CHORE,     /* work that comes before or after the GPU's */
     TERM_CLASSICAL, /* learning that needs no GPU */
+    TERM_BUILDS,    /* a chore whose options may describe a GPU that it does not use */
     TERM_SUBMITS,
 };
 
@@ -61,7 +63,7 @@ extern struct name_index option_index, variable_index, term_index;
 /* What the terms of a name add up to. */
 struct terms {
     struct weight weight; /* the greatest of each kind */
-    bool chore, classical, submits;
+    bool chore, builds, classical, submits;
 };
 
 /* Splits `name` at whatever is no letter, and where a capital follows a small letter. */

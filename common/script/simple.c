@@ -26,21 +26,6 @@ struct span parser_plain_word(const struct parser *parser)
     return span_between(parser->next, whole ? c : parser->next);
 }
 
-void parser_skip_blanks(struct parser *parser)
-{
-    for (;;) {
-        char c = parser_peek(parser, 0);
-        if (is_blank(c))
-            parser->next++;
-        else if (c == '\\' && parser_peek(parser, 1) == '\n')
-            parser->next += 2;
-        else if (c == '\\' && parser_peek(parser, 1) == '\r' && parser_peek(parser, 2) == '\n')
-            parser->next += 3;
-        else
-            return;
-    }
-}
-
 static const char *line_end(const struct parser *parser, const char *from)
 {
     const char *newline = memchr(from, '\n', (size_t)(parser->end - from));
@@ -203,9 +188,8 @@ static bool declares(struct span word)
 }
 
 /* Reads words and redirections to the command's end, and returns how many assignments lead them. */
-static size_t read_words(struct parser *parser, struct command *command)
+static size_t read_words(struct parser *parser, struct command *command, bool declaring)
 {
-    bool declaring = declares(parser_plain_word(parser));
     bool leading = true;
     size_t assignments = 0;
     for (char c; (c = parser_peek(parser, 0)) && c != '#'; parser_skip_blanks(parser)) {
@@ -232,7 +216,7 @@ static size_t read_words(struct parser *parser, struct command *command)
     return assignments;
 }
 
-void parser_command(struct parser *parser, struct command command)
+void parser_command(struct parser *parser, struct command *command, struct span first_word)
 {
     struct shell *shell = parser->shell;
     size_t bytes = shell->bytes_used;
@@ -240,16 +224,16 @@ void parser_command(struct parser *parser, struct command command)
     bool spoiled = shell->spoiled;
     const char *start = parser->next;
     shell->spoiled = false;
-    size_t assignments = read_words(parser, &command);
+    size_t assignments = read_words(parser, command, declares(first_word));
     if (parser->next == start) /* a NUL */
         parser_fail(parser);
     shell->printed = (struct code){0};
     if (!shell->skipping && !shell->spoiled && !parser->failed && shell->words_used > first) {
         struct words all = {shell->words + first, shell->words_used - first};
-        command.assignments = (struct words){all.items, assignments};
-        command.words = words_from(all, assignments);
-        command.guarded = parser_peek(parser, 0) == '|' && parser_peek(parser, 1) == '|';
-        shell->run(shell->context, &command);
+        command->assignments = (struct words){all.items, assignments};
+        command->words = words_from(all, assignments);
+        command->guarded = parser_peek(parser, 0) == '|' && parser_peek(parser, 1) == '|';
+        shell->run(shell->context, command);
     }
     shell->bytes_used = bytes;
     shell->words_used = first;

@@ -49,7 +49,7 @@ static void take_option(struct submission *submission, const char *name, const c
     else if (string_equal(name, "core-spec"))
         submission->whole_nodes = true;
     else if (string_equal(name, "jobid"))
-        submission->other_job = true;
+        submission->other_job = !strstr(value, "SLURM_JOB");
     else if (string_equal(name, "wrap"))
         submission->wrap = value;
     else if (string_equal(name, "chdir"))
@@ -80,6 +80,10 @@ static size_t read_option(enum client client, const char *word, const char *foll
         return 0;
     if (passed_over(span_of(word)))
         return 1;
+    /* pyxis's options, which Slurm's table lacks */
+    const char *container = following ? string_after(word, "--container-") : NULL;
+    if (container && name_in(span_of(container), "image mounts workdir name save env"))
+        return 2;
     const char *words[] = {word, following};
     struct option_scan scan = {
         .client = client, .release = LATEST_RELEASE, .words = words, .count = following ? 2 : 1};

@@ -13,7 +13,7 @@ struct submission {
     bool has_gpus;    /* some component asks for a GPU */
     bool whole_nodes; /* or for whole nodes */
     bool declined;    /* the first one says --gpus=0, or the like */
-    bool other_job;   /* --jobid */
+    bool other_job;   /* --jobid names one */
     const char *wrap, *chdir, *exports;
 
     /* The script's name and arguments, or the first command of srun or salloc. Ends with NULL. */

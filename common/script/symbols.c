@@ -1,6 +1,8 @@
 /* The variables, functions and files that a script defines. */
 #include "script/parser.h"
 
+#include <sys/param.h>
+
 /* A search stops after this many slots, so that names chosen to collide cost no more than others. */
 #define MOST_PROBES 16
 
@@ -93,6 +95,11 @@ size_t shell_assigned_name(struct span text)
     size_t length = 0;
     while (length < text.length && is_name_part(text.bytes[length]))
         length++;
+    if (length && length < text.length &&
+        text.bytes[length] == '[') { /* an item, kept under that whole name */
+        const char *close = memchr(text.bytes + length, ']', MIN(text.length - length, 64U));
+        length = close ? (size_t)(close + 1 - text.bytes) : 0;
+    }
     struct span rest = {text.bytes + length, text.length - length};
     return span_starts(rest, "=") || span_starts(rest, "+=") ? length : 0;
 }
@@ -109,7 +116,13 @@ void shell_assign(struct shell *shell, const struct word *word)
     bool extends =
         old.length &&
         (appends || (value.length >= old.length && memcmp(value.bytes, old.bytes, old.length) == 0));
+    bool replaces = shell->conditions && old.bytes && !extends;
+    /* An option that nobody is known to have given leaves its default. */
+    if (replaces && !shell->parameters.count &&
+        (span_is(value, "$1") || span_is(value, "$2") || span_is(value, "$OPTARG")))
+        return;
     /* After a branch that replaces the value, either may hold. */
-    symbol->doubtful = word->doubtful || (extends ? symbol->doubtful : shell->conditions && old.bytes);
+    bool either = replaces && !(shell->alike && shell->alike(old, value));
+    symbol->doubtful = word->doubtful || either || (symbol->doubtful && (extends || replaces));
     store(shell, symbol, appends ? old.length : 0, value);
 }

@@ -57,6 +57,8 @@ static bool listed(const struct strings *entries, struct span name, struct words
 
 bool weigh_by_policy(struct reader *reader, struct span name, struct words words, struct words arguments)
 {
+    if (!reader->settings->script.cpu_commands.count && !reader->settings->script.gpu_commands.count)
+        return false;
     if (listed(&reader->settings->script.cpu_commands, name, arguments)) {
         reader->open_work = true;
         return true;
@@ -125,7 +127,8 @@ static bool weigh_firm_signs(struct reader *reader, const struct scale *scale)
     if (scale->signs.gpu.count) {
         lead_offer_words(reader, lead, scale->signs.gpu);
     } else if (scale->signs.usual == USUALLY_GPU || shell_find(&reader->shell, SYMBOL_BUILT, work->name) ||
-               (work->program && work->program->kind == PROGRAM_TOOL && scale->terms.weight.hardware)) {
+               (work->program && work->program->kind == PROGRAM_TOOL && scale->terms.weight.hardware &&
+                !scale->terms.chore && !work->python)) {
         lead_offer_words(reader, lead, work->words); /* the last is a build such as pmemd.cuda */
     } else if (scale->python == PYTHON_GPU) {
         lead_offer(reader, lead, scale->python_clue);
@@ -156,7 +159,8 @@ static void weigh_python_hint(struct reader *reader, const struct scale *scale)
 {
     const struct work *work = scale->work;
     bool in_passing = !work->name.length && work->code.text.bytes != reader->script.bytes;
-    if (!in_passing || !(work->facts->probes.at || work->facts->shows_version || reader->installs)) {
+    if (!in_passing || !(work->facts->probes.at || work->facts->shows_version || reader->installs ||
+                         reader->shell.conditions)) {
         lead_offer(reader, &reader->likely, scale->python_clue);
     } else if (work->facts->probes.at && !reader->probe.weight) {
         reader->probe = (struct hint){scale->python_clue, 2};
@@ -193,9 +197,9 @@ void weigh_work(struct reader *reader, const struct work *work)
     if (turned_off(reader, &scale))
         return;
     reader->open_work = true;
-    if ((scale.signs.idle && !scale.signs.gpu.count) || scale.terms.submits)
+    if (scale.signs.idle || scale.terms.submits)
         return;
-    scale.in_doubt = reader_scope(reader)->hidden.at || scale.signs.off.count || scale.signs.idle ||
+    scale.in_doubt = reader_scope(reader)->hidden.at || scale.signs.off.count || scale.terms.builds ||
                      (scale.signs.leans_to_cpu && !scale.signs.gpu.count);
     if (scale.python == PYTHON_HINT && !work->name.length && !scale.signs.gpu.count &&
         !reader_scope(reader)->launched) {

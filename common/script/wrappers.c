@@ -46,7 +46,7 @@ static struct words unwrap_find(struct words words)
 
 static bool is_interpreter(const struct word *word)
 {
-    const struct program *program = program_find(span_after_last(word->text, '/'));
+    const struct program *program = program_find(word_file_name(word));
     return program && (program->kind == PROGRAM_PYTHON || program->kind == PROGRAM_SHELL) &&
            !span_holds(word->text, "_");
 }
@@ -114,6 +114,8 @@ static struct words skip_own_words(struct reader *reader, const struct program *
         if (*word->text.bytes == '-') {
             if (span_is(words.items->text, "command") && name_in(word->text, "-v"))
                 return nothing;
+            if (!wants_verb && span_is(word->text, "-m") && span_is(word_file_name(words.items), "uv"))
+                break;
             size_t length = option_length(program, words_from(words, i));
             length = i + length <= words.count ? length : 1;
             note_option(reader, program, words, i, length);
@@ -143,6 +145,14 @@ static struct words skip_own_words(struct reader *reader, const struct program *
     return words_from(words, i);
 }
 
+static bool mentions_cuda(struct words words, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (span_holds(words.items[i].text, "cuda"))
+            return true;
+    return false;
+}
+
 struct words wrapper_unwrap(struct reader *reader, const struct program *program, struct words words)
 {
     reader->may_make_step |= program->makes_step;
@@ -153,7 +163,8 @@ struct words wrapper_unwrap(struct reader *reader, const struct program *program
         return unwrap_find(words);
     struct words command = skip_own_words(reader, program, words);
     if (command.count && program->usual >= USUALLY_LIKELY)
-        give_gpu(reader, words, program->usual == USUALLY_LIKELY);
+        give_gpu(reader, words,
+                 program->usual == USUALLY_LIKELY && !mentions_cuda(words, words.count - command.count));
     if (!program->joins)
         return command;
     shell_read_words(&reader->shell, command);

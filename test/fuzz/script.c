@@ -1,0 +1,31 @@
+/* Any bytes as a script, a Python script, srun's command line and a client's note. */
+#include "script/note.h"
+
+#include <stdlib.h>
+
+static void check_reading(struct arena *arena, struct request request, const struct settings *settings)
+{
+    struct gpu_evidence gpu = script_read_request(arena, &request, settings)->gpu;
+    struct gpu_evidence again;
+    if (gpu.need != NEED_NONE && !gpu.quote.words)
+        abort();
+    if (!note_read(arena, note_write(arena, &gpu), &again) || again.need != gpu.need ||
+        again.quote.line != gpu.quote.line)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct arena lasting;
+    static const struct settings *settings;
+    if (!settings)
+        settings = policy_settings(&lasting, policy_builtin(&lasting), NULL);
+    struct arena arena = {0};
+    const char *text = arena_strndup(&arena, (const char *)data, size);
+    check_reading(&arena, (struct request){.script = text, .evidence = text}, settings);
+    check_reading(&arena, (struct request){.script = arena_printf(&arena, "#!/usr/bin/python\n%s", text)},
+                  settings);
+    check_reading(&arena, (struct request){.client = CLIENT_SRUN, .submit_line = text}, settings);
+    arena_release(&arena);
+    return 0;
+}
