@@ -75,10 +75,11 @@ const char *script_follow(struct arena *arena, const struct script_source *sourc
     if (!source->script && (!source->command || !*source->command))
         return NULL;
     char *here = getcwd(NULL, 0);
-    struct project project = {.files = {read_script, project_read_python, inherited},
-                              .arena = arena,
-                              .submitted_from = arena_strdup(arena, here),
-                              .deadline = clock_milliseconds() + FOLLOW_MAX_MILLISECONDS};
+    struct project project = {
+        .files = {.read_script = read_script, .read_python = project_read_python, .inherited = inherited},
+        .arena = arena,
+        .submitted_from = arena_strdup(arena, here),
+        .deadline = clock_milliseconds() + FOLLOW_MAX_MILLISECONDS};
     free(here);
     struct script_source placed = *source;
     const char *base = project.submitted_from ? project.submitted_from : ".";

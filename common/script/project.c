@@ -122,7 +122,10 @@ static struct module *add_module(struct walk *walk, struct code code, const char
     *module = (struct module){.walk = walk,
                               .folder = folder,
                               .bit = UINT64_C(1) << walk->module_count,
-                              .file = {walk->project->arena, walk->facts, &module->listener, code},
+                              .file = {.arena = walk->project->arena,
+                                       .facts = walk->facts,
+                                       .listener = &module->listener,
+                                       .code = code},
                               .listener = {module, follow_import, note_mention}};
     if (walk->module_count++)
         split_into_blocks(module);

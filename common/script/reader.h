@@ -70,7 +70,7 @@ struct reader {
     } certain, likely, off;
     bool by_policy;
     bool declined;
-    bool certain_in_branch, has_cpu_branch;
+    bool certain_in_any_case, has_cpu_branch;
 
     /* The work that has most to say for a GPU, and what the script says around it. */
     struct lead best;
@@ -114,7 +114,7 @@ void reader_read(struct arena *arena, const struct script_source *source, const 
                  struct files *files, struct script_reading *reading);
 
 /* For struct shell. */
-void reader_run(void *reader, const struct command *command);
+void reader_run(void *context, const struct command *command);
 
 /* Reads the text of a program in the language that its #! line names, from `body` on. */
 void reader_run_text(struct reader *reader, struct code code, const char *body, struct words words);

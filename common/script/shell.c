@@ -118,6 +118,15 @@ static void read_case(struct parser *parser)
     parser->shell->conditions--;
 }
 
+/* Whether the word just passed is a reserved one that changes nothing of how the next command is read. */
+static bool only_leads_on(const struct parser *parser, struct span word)
+{
+    return span_is(word, "then") || span_is(word, "else") || span_is(word, "elif") || span_is(word, "do") ||
+           span_is(word, "done") || span_is(word, "while") || span_is(word, "until") || span_is(word, "!") ||
+           span_is(word, "}") ||
+           (span_is(word, "time") && parser_peek(parser, 0) == ' ' && parser_peek(parser, 1) != '-');
+}
+
 /* Reads what a reserved word or a function's name opens. False if `word` is neither. */
 static bool read_compound(struct parser *parser, struct span word, unsigned *open_ifs)
 {
@@ -139,11 +148,7 @@ static bool read_compound(struct parser *parser, struct span word, unsigned *ope
         parser->next += word.length;
         take_empty_parentheses(parser);
         read_function(parser, word);
-    } else if (span_is(word, "then") || span_is(word, "else") || span_is(word, "elif") ||
-               span_is(word, "do") || span_is(word, "done") || span_is(word, "while") ||
-               span_is(word, "until") || span_is(word, "!") || span_is(word, "}")) {
-        return true;
-    } else if (span_is(word, "time") && parser_peek(parser, 0) == ' ' && parser_peek(parser, 1) != '-') {
+    } else if (only_leads_on(parser, word)) {
         return true;
     } else if (word.length && take_empty_parentheses(parser)) {
         read_function(parser, word);

@@ -72,7 +72,7 @@ bool weigh_by_policy(struct reader *reader, struct span name, struct words words
     } else if (off.count) {
         lead_offer_words(reader, &reader->off, off);
     } else {
-        reader->by_policy = true;
+        reader->by_policy = reader->certain_in_any_case = true;
         lead_offer_words(reader, &reader->certain, words);
     }
     return true;
@@ -117,40 +117,56 @@ static bool named_for_training(const struct work *work)
     return work->python && name_in(span_after_last(name, '.'), "train finetune fine_tune pretrain pre_train");
 }
 
+static bool is_gpu_program(const struct reader *reader, const struct scale *scale)
+{
+    const struct work *work = scale->work;
+    /* pmemd.cuda, vasp_gpu */
+    bool gpu_build = work->program && work->program->kind == PROGRAM_TOOL && scale->terms.weight.hardware &&
+                     !scale->terms.chore && !work->python;
+    return gpu_build || scale->signs.usual == USUALLY_GPU ||
+           shell_find(&reader->shell, SYMBOL_BUILT, work->name);
+}
+
+/* How much it says that a launcher, a container or a variable hands the work a GPU. */
+static enum gpu_need need_for_given_gpu(const struct scope *scope, const struct scale *scale)
+{
+    const struct python_facts *facts = scale->work->facts;
+    if (!scope->given.at || scope->given_in_doubt)
+        return NEED_NONE;
+    if (facts && facts->pinned)
+        return NEED_LIKELY;
+    if (scope->launched)
+        return NEED_CERTAIN;
+    if (scope->given_by_variable && scale->signs.usual == USUALLY_CPU)
+        return NEED_NONE;
+    bool plain = scale->terms.chore || scale->terms.classical || scale->python == PYTHON_CPU ||
+                 (facts && !scale->work->name.length);
+    return plain ? NEED_LIKELY : NEED_CERTAIN;
+}
+
 /* Offers the work's firm sign, if it has one. */
 static bool weigh_firm_signs(struct reader *reader, const struct scale *scale)
 {
-    const struct scope *scope = reader_scope(reader);
     const struct work *work = scale->work;
     struct lead *lead = scale->in_doubt ? &reader->likely : &reader->certain;
-    bool first = !reader->certain.clue.at;
+    enum gpu_need given = need_for_given_gpu(reader_scope(reader), scale);
     if (scale->signs.gpu.count) {
         lead_offer_words(reader, lead, scale->signs.gpu);
-    } else if (scale->signs.usual == USUALLY_GPU || shell_find(&reader->shell, SYMBOL_BUILT, work->name) ||
-               (work->program && work->program->kind == PROGRAM_TOOL && scale->terms.weight.hardware &&
-                !scale->terms.chore && !work->python)) {
-        lead_offer_words(reader, lead, work->words); /* the last is a build such as pmemd.cuda */
     } else if (scale->python == PYTHON_GPU) {
         lead_offer(reader, lead, scale->python_clue);
     } else if (work->code_place) {
         if (!lead->clue.at)
             lead_offer(reader, lead, clue_of_line(reader->arena, work->code, work->code_place));
-    } else if (scope->given.at && !scope->given_in_doubt) {
-        bool plain = scale->terms.chore || scale->terms.classical || scale->python == PYTHON_CPU ||
-                     (work->facts && (work->facts->pinned || !work->name.length));
-        if (scope->launched ? work->facts && work->facts->pinned : plain)
-            lead = &reader->likely;
-        if (scope->launched || scale->signs.usual != USUALLY_CPU || !scope->given_by_variable)
-            lead_offer(reader, lead, scope->given);
-    } else if (scale->python == PYTHON_UNREAD && named_for_training(work)) {
+    } else if (is_gpu_program(reader, scale) ||
+               (scale->python == PYTHON_UNREAD && named_for_training(work))) {
         lead_offer_words(reader, lead, work->words);
+    } else if (given != NEED_NONE) {
+        lead = given == NEED_CERTAIN ? lead : &reader->likely;
+        lead_offer(reader, lead, reader_scope(reader)->given);
     } else {
         return false;
     }
-    if (first && reader->certain.clue.at)
-        reader->certain_in_branch = reader->shell.conditions > 0;
-    else if (lead == &reader->certain && !reader->shell.conditions)
-        reader->certain_in_branch = false;
+    reader->certain_in_any_case |= lead == &reader->certain && !reader->shell.conditions;
     return true;
 }
 
@@ -249,7 +265,7 @@ enum gpu_need weigh_all(const struct reader *reader, struct lead *lead)
         return NEED_NONE;
     *lead = reader->certain;
     if (lead->clue.at) /* one branch for the GPU and one for the CPU is a choice that cannot be read */
-        return reader->certain_in_branch && reader->has_cpu_branch ? NEED_LIKELY : NEED_CERTAIN;
+        return reader->has_cpu_branch && !reader->certain_in_any_case ? NEED_LIKELY : NEED_CERTAIN;
     enum gpu_need need = weigh_surroundings(reader, lead);
     if (need != NEED_CERTAIN && reader->likely.clue.at) {
         *lead = reader->likely;

@@ -30,6 +30,7 @@ static struct words unwrap_srun(struct reader *reader, struct words words)
             struct lead *lead = in_doubt ? &reader->likely : &reader->certain;
             if (!lead->clue.at && !step.other_job)
                 lead_offer(reader, lead, clue_of_words(reader->arena, (struct words){words.items, i}));
+            reader->certain_in_any_case |= !in_doubt && !step.other_job;
             step.has_gpus = false;
         }
     }
