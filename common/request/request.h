@@ -25,6 +25,7 @@ enum client {
 struct request {
     enum client client;
     bool heterogeneous; /* a component of a het job; --test-only does not tell */
+    unsigned component; /* which, from 0 */
     bool quiet;         /* --parsable, even if the script and the submit line do not show it */
 
     const char *user;

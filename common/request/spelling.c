@@ -17,25 +17,28 @@ static bool takes_free_text(const struct slurm_option *option)
     return option && strings_contain(&names, option->name);
 }
 
-static bool words_use(const struct request *request, unsigned release, const struct strings *words,
-                      size_t first, const char *name)
+/* Whether a use of `option` in this component of a het job counts for the request. */
+static bool counts(const struct request *request, const struct slurm_option *option, unsigned component)
 {
-    struct option_scan scan = {.client = request->client,
-                               .release = release,
-                               .words = words->items,
-                               .count = words->count,
-                               .next = first};
+    return !option->per_component || component == request->component;
+}
+
+static bool words_use(const struct request *request, struct option_scan scan, unsigned component,
+                      const char *name)
+{
     struct option_use use;
     bool in_text = false;
     for (; scan.next < scan.count; scan.next++) {
         while (option_next(&scan, &use)) {
-            if (use.option && string_equal(use.option->name, name))
+            if (use.option && string_equal(use.option->name, name) && counts(request, use.option, component))
                 return true;
             in_text |= takes_free_text(use.option);
         }
         /* A submit line has lost its quotes, so a word that is no option may be the rest of a --wrap or a
          * --comment, with more options after it. */
-        if (scan.next < scan.count && !in_text && !string_equal(words->items[scan.next], ":"))
+        if (scan.next < scan.count && string_equal(scan.words[scan.next], ":"))
+            component++;
+        else if (!in_text)
             break;
     }
     return false;
@@ -47,20 +50,25 @@ bool request_uses_option(struct arena *arena, const struct request *request, uns
     const char *line = request->submit_line ? request->submit_line : "";
     struct strings words =
         strings_split(arena, arena_strndup(arena, line, strnlen(line, MOST_BYTES_READ)), " ");
-    if (words_use(request, release, &words, 1, name))
+    struct option_scan scan = {request->client, release, words.items, words.count, .next = 1};
+    if (words_use(request, scan, 0, name))
         return true;
 
     struct directive_reader reader = {.next = request->script ? request->script : ""};
     struct directive directive;
-    struct directive_words split = {0};
     size_t bytes = 0;
     while (directive_next(&reader, &directive) && !directive.late &&
-           (bytes += directive.length + 1) <= MOST_BYTES_READ)
+           (bytes += directive.length + 1) <= MOST_BYTES_READ) {
+        struct directive_words split = {0};
         directive_split(arena, &directive, release, &split, &(struct error){.arena = arena});
-    words = (struct strings){0};
-    list_each(word, &split)
-        list_push(arena, &words, word->text);
-    return words_use(request, release, &words, 0, name);
+        words = (struct strings){0};
+        list_each(word, &split)
+            list_push(arena, &words, word->text);
+        scan = (struct option_scan){request->client, release, words.items, words.count, .next = 0};
+        if (words_use(request, scan, directive.component, name))
+            return true;
+    }
+    return false;
 }
 
 const char *request_gpu_option(struct arena *arena, const struct request *request, unsigned release,

@@ -94,6 +94,13 @@ bool trial_enforces(const struct trial *trial, enum rule_id rule)
     return trial_mode(trial, rule) >= MODE_FIX;
 }
 
+static bool has_nodes(const struct trial *trial)
+{
+    struct trial probe = *trial;
+    probe.probing = true;
+    return !rule_gpu_conflict(&probe, &(struct objection){0});
+}
+
 struct outcome trials_run(const struct trials *trials, enum rule_id rule)
 {
     /* Slurm itself keeps a job away from the members under which it could not run. */
@@ -102,7 +109,8 @@ struct outcome trials_run(const struct trials *trials, enum rule_id rule)
     list_each(trial, trials) {
         struct outcome outcome = {.mode = trial_mode(trial, rule)};
         if (outcome.mode == MODE_OFF || !functions[rule] || !functions[rule](trial, &outcome.objection)) {
-            if (one_is_enough)
+            /* Being within the cap is no help under a member that has no nodes for the job. */
+            if (one_is_enough && (rule != RULE_GPU_CAP || trials->count == 1 || has_nodes(trial)))
                 return (struct outcome){.mode = MODE_OFF};
             continue;
         }

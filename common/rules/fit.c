@@ -41,7 +41,7 @@ static uint64_t tasks_on(const struct request *request, const struct node_kind *
     return cpus / count_max(request->cpus_per_task, 1);
 }
 
-uint64_t ask_least_nodes(const struct trial *trial, const struct gpu_ask *ask)
+static uint64_t nodes_for(const struct trial *trial, const struct gpu_ask *ask)
 {
     const struct placement *placement = trial_placement(trial);
     if (placement->least_nodes == placement->most_nodes || placement->uncertain)
@@ -62,6 +62,15 @@ uint64_t ask_least_nodes(const struct trial *trial, const struct gpu_ask *ask)
         nodes = count_max(nodes, count_divide_up(total, gpus));
     }
     return count_max(placement->least_nodes, count_min(nodes, placement->most_nodes));
+}
+
+uint64_t ask_least_nodes(const struct trial *trial, const struct gpu_ask *ask)
+{
+    uint64_t least = nodes_for(trial, ask);
+    list_each(other, &trial_placement(trial)->demand.asks)
+        if (other != ask)
+            least = count_max(least, nodes_for(trial, other));
+    return least;
 }
 
 uint64_t ask_total(const struct trial *trial, const struct gpu_ask *ask)

@@ -10,7 +10,8 @@
 
 static bool is_capped(const struct trial *trial, const struct gpu_ask *ask)
 {
-    return ask->type && ask->resource == RESOURCE_GPU && trial_gpu_room(trial, ask->type) != UINT64_MAX;
+    return ask->type && ask->resource == RESOURCE_GPU && !trial_refuses_type(trial, ask->type) &&
+           trial_gpu_room(trial, ask->type) != UINT64_MAX;
 }
 
 /* The same request with a smaller count, where a single count decides the total. */
@@ -22,9 +23,7 @@ static const struct request *with_fewer_gpus(const struct trial *trial, const st
     uint64_t times = scope == PER_JOB    ? 1
                      : scope == PER_TASK ? trial_placement(trial)->tasks
                                          : ask_least_nodes(trial, ask);
-    fewer.count[scope] = room / times;
-    if (gpu_ask_scopes(ask) != 1 || trial->request->tasks_per_gpu || !fewer.count[scope] ||
-        room < trial_placement(trial)->least_nodes)
+    if (!ask_lower(trial, &fewer, room / times))
         return NULL;
     struct request *request = trial_copy(trial);
     request_replace_gpus(trial->arena, request, ask, &fewer, trial->cluster->release);

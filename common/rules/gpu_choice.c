@@ -31,6 +31,13 @@ bool trial_tolerates(const struct trial *trial, const char *type)
            trial_mode(trial, RULE_GPU_TYPE) == MODE_OFF;
 }
 
+bool trial_refuses_type(const struct trial *trial, const char *type)
+{
+    const struct site *site = trial->cluster->site;
+    bool exists = site->open_ended || trial_known_type(trial, type);
+    return trial_enforces(trial, RULE_GPU_TYPE) && !(exists && settings_allow_gpu(trial->settings, type));
+}
+
 /* The allowed types, after the one that an updated job already has, and before any that only earn a warning.
  */
 static struct strings candidates(const struct trial *trial, const struct gpu_ask *ask)
@@ -54,8 +61,7 @@ static struct strings candidates(const struct trial *trial, const struct gpu_ask
     list_each(type, &types) {
         bool refused = false;
         list_each(sibling, trial->siblings)
-            refused |=
-                trial_enforces(sibling, RULE_GPU_TYPE) && !settings_allow_gpu(sibling->settings, *type);
+            refused |= trial_refuses_type(sibling, *type);
         if (!refused)
             list_push(trial->arena, &usable, *type);
     }
@@ -121,6 +127,14 @@ struct request *trial_retyped(const struct trial *trial, const struct gpu_ask *a
     typed.type = type;
     request_replace_gpus(trial->arena, request, ask, &typed, trial->cluster->release);
     return request;
+}
+
+bool retyping_merges(const struct trial *trial, const struct gpu_ask *ask, const char *type)
+{
+    list_each(other, &trial_placement(trial)->demand.asks)
+        if (other != ask && string_equal_nocase(other->type, type))
+            return true;
+    return false;
 }
 
 /* Whether a command of the script hands srun the type, as in `srun --gres=gpu:p100:1`. */

@@ -14,11 +14,17 @@ struct strings trial_allowed_types(const struct trial *trial);
  * so are allowed. */
 bool trial_tolerates(const struct trial *trial, const char *type);
 
+/* Whether gpu-type refuses the type, so that other rules need say nothing about it. */
+bool trial_refuses_type(const struct trial *trial, const char *type);
+
 /* The first allowed type that serves `ask` best, or NULL if none can. */
 const char *trial_choose_type(const struct trial *trial, const struct gpu_ask *ask);
 
 /* The request with `ask` under another type. */
 struct request *trial_retyped(const struct trial *trial, const struct gpu_ask *ask, const char *type);
+
+/* Whether another ask already has that type. Their counts would then have to agree, and may not. */
+bool retyping_merges(const struct trial *trial, const struct gpu_ask *ask, const char *type);
 
 /* Whether the job's steps still start after the controller gives `ask` another type, or its first. */
 bool retyping_keeps_steps(const struct trial *trial, const struct gpu_ask *ask);

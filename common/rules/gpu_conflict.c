@@ -79,11 +79,7 @@ static bool changes_type_in_vain(const struct trial *trial, struct objection *ob
 bool rule_gpu_conflict(const struct trial *trial, struct objection *objection)
 {
     list_each(ask, &trial_placement(trial)->demand.asks) {
-        if (!ask->type || ask->resource != RESOURCE_GPU)
-            continue;
-        /* One finding is enough for a type that gpu-type refuses. */
-        if (trial_enforces(trial, RULE_GPU_TYPE) &&
-            (!trial_known_type(trial, ask->type) || !settings_allow_gpu(trial->settings, ask->type)))
+        if (!ask->type || ask->resource != RESOURCE_GPU || trial_refuses_type(trial, ask->type))
             continue;
         if (changes_type_in_vain(trial, objection, ask))
             return true;

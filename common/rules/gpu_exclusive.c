@@ -84,14 +84,6 @@ static struct plan plan_for(const struct trial *trial, uint64_t count)
     return plan;
 }
 
-static uint64_t least_nodes(const struct trial *trial)
-{
-    uint64_t least = ask_least_nodes(trial, NULL);
-    list_each(ask, &trial_placement(trial)->demand.asks)
-        least = count_max(least, ask_least_nodes(trial, ask));
-    return least;
-}
-
 static bool plan_can_run(const struct trial *trial, const struct plan *plan)
 {
     const struct node_kinds *kinds = &trial->cluster->site->kinds;
@@ -109,7 +101,7 @@ static bool plan_can_run(const struct trial *trial, const struct plan *plan)
     list_each(ask, &placement->demand.asks)
         if (!ask_fits(trial, &(struct reach){nodes, placement->first.counted}, ask, FIT_COUNT))
             return false;
-    return count >= least_nodes(trial);
+    return count >= ask_least_nodes(trial, NULL);
 }
 
 /* A job that asks for no GPU gives up GPU nodes rather than size. Any other is kept to fewer nodes. */
@@ -121,7 +113,7 @@ static struct plan best_plan(const struct trial *trial)
         if (plan_can_run(trial, &plan))
             return plan;
     }
-    return plan_for(trial, least_nodes(trial));
+    return plan_for(trial, ask_least_nodes(trial, NULL));
 }
 
 static const char *problem_of(const struct trial *trial, const struct plan *plan)
@@ -141,6 +133,22 @@ static const char *problem_of(const struct trial *trial, const struct plan *plan
     return text_string(&text);
 }
 
+/* The request in a partition that shares its nodes, and if possible has its GPUs. */
+static const struct request *in_shared_partition(const struct trial *trial, struct request *request)
+{
+    const char *any = NULL;
+    list_each(partition, &trial->cluster->site->partitions) {
+        if (partition->exclusive)
+            continue;
+        request->partition = partition->name;
+        if (trial_passes(trial, request, RULE_GPU_CONFLICT))
+            return request;
+        any = any ? any : partition->name;
+    }
+    request->partition = any;
+    return any ? request : NULL;
+}
+
 bool rule_gpu_exclusive(const struct trial *trial, struct objection *objection)
 {
     if (!trial_placement(trial)->whole_nodes)
@@ -153,7 +161,7 @@ bool rule_gpu_exclusive(const struct trial *trial, struct objection *objection)
     objection->option = trial->request->whole_nodes ? "exclusive"
                         : trial->request->core_spec ? "core-spec"
                                                     : "partition";
-    objection->excess = count_multiply(plan.unwanted_count, least_nodes(trial));
+    objection->excess = count_multiply(plan.unwanted_count, ask_least_nodes(trial, NULL));
     if (plan_can_run(trial, &plan)) {
         /* Under a list, each member may have nodes of its own to exclude, in a later round. */
         objection->fix = trial_excluding(trial, plan.unwanted);
@@ -163,6 +171,8 @@ bool rule_gpu_exclusive(const struct trial *trial, struct objection *objection)
     shared->whole_nodes = shared->core_spec = false;
     trial_offer(trial, objection, RULE_GPU_EXCLUSIVE, shared);
     trial_offer(trial, objection, RULE_GPU_EXCLUSIVE, trial_as_preemptible(trial));
+    if (!objection->remedies.count)
+        trial_offer(trial, objection, RULE_GPU_EXCLUSIVE, in_shared_partition(trial, shared));
     if (!objection->remedies.count)
         objection->advice = "Choose other nodes, or a partition whose nodes are shared";
     return true;
@@ -178,7 +188,7 @@ uint64_t gpu_exclusive_node_limit(const struct trial *trial)
     if (!plan_for(trial, placement->most_nodes).over_cap)
         return UINT64_MAX;
 
-    uint64_t fits = least_nodes(trial);
+    uint64_t fits = ask_least_nodes(trial, NULL);
     for (uint64_t too_many = placement->most_nodes; too_many - count_min(fits, too_many) > 1;) {
         uint64_t middle = fits + (too_many - fits) / 2;
         *(plan_for(trial, middle).over_cap ? &too_many : &fits) = middle;

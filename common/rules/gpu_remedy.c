@@ -7,7 +7,9 @@ void request_make_plain(const struct trial *trial, struct request *request, cons
     struct gpu_ask plain = {.type = type, .count[PER_NODE] = count};
     request_replace_gpus(trial->arena, request, NULL, &plain, trial->cluster->release);
     request->min_nodes = request->max_nodes = request->min_nodes != 0;
-    request->tasks = request->tasks_per_node = request->tasks_per_gpu = request->cpus = 0;
+    /* One task stays, since the client may have cut a longer node list down to it. */
+    request->tasks = request->tasks == 1;
+    request->tasks_per_node = request->tasks_per_gpu = request->cpus = 0;
     if (decision_count_hosts(trial->decision, request->nodelist)->total > 1)
         request->nodelist = NULL;
 }
@@ -52,17 +54,28 @@ static uint64_t largest_node(const struct trial *trial, const char *type)
     return largest;
 }
 
+bool ask_lower(const struct trial *trial, struct gpu_ask *ask, uint64_t count)
+{
+    enum gpu_scope scope = gpu_ask_scope(ask);
+    uint64_t least = scope == PER_JOB ? trial_placement(trial)->least_nodes : 1;
+    if (gpu_ask_scopes(ask) != 1 || trial->request->tasks_per_gpu || count < least ||
+        count >= ask->count[scope])
+        return false;
+    ask->count[scope] = count;
+    return true;
+}
+
 static struct request *concede(const struct trial *trial, const struct gpu_ask *ask, const char *type,
                                unsigned concessions)
 {
     struct request *request = trial_copy(trial);
     struct gpu_ask typed = *ask;
     typed.type = type;
+    if (!(concessions & ONE_GPU) && retyping_merges(trial, ask, type))
+        return NULL;
     if (concessions & FEWER_ON_EACH) {
-        uint64_t most = count_min(largest_node(trial, type), trial_gpu_room(trial, type));
-        if (gpu_ask_scopes(ask) != 1 || ask->implied || !most || ask->count[gpu_ask_scope(ask)] <= most)
+        if (!ask_lower(trial, &typed, count_min(largest_node(trial, type), trial_gpu_room(trial, type))))
             return NULL;
-        typed.count[gpu_ask_scope(ask)] = most;
     }
     if (concessions & ONE_GPU)
         request_make_plain(trial, request, type, 1);

@@ -8,9 +8,12 @@
 static void offer_type(const struct trial *trial, struct objection *objection, enum rule_id rule,
                        const struct gpu_ask *ask, const char *type)
 {
-    const struct request *typed = type ? trial_retyped(trial, ask, type) : NULL;
+    const struct request *typed =
+        type && !retyping_merges(trial, ask, type) ? trial_retyped(trial, ask, type) : NULL;
     if (typed && retyping_keeps_steps(trial, ask))
         objection->fix = typed;
+    if (objection->fix && trial_mode(trial, rule) == MODE_FIX)
+        return;
     if (!typed || !trial_passes(trial, typed, RULE_GPU_CAP) || !trial_offer(trial, objection, rule, typed))
         offer_working_request(trial, objection, ask);
 }
@@ -19,7 +22,7 @@ bool rule_gpu_spelling(const struct trial *trial, struct objection *objection)
 {
     const struct gpu_ask *first = NULL;
     struct request *respelled = NULL;
-    bool keeps_steps = true;
+    bool can_fix = true;
     list_each(ask, &trial_placement(trial)->demand.asks) {
         struct gpu_ask right = *ask;
         right.type = ask->type ? trial_known_type(trial, ask->type) : NULL;
@@ -32,12 +35,12 @@ bool rule_gpu_spelling(const struct trial *trial, struct objection *objection)
                 arena_printf(trial->arena, "this cluster spells the GPU type \"%s\" as \"%s\"", ask->type,
                              escape_text(trial->arena, right.type));
         }
-        keeps_steps = keeps_steps && retyping_keeps_steps(trial, ask);
+        can_fix = can_fix && retyping_keeps_steps(trial, ask) && !retyping_merges(trial, ask, right.type);
         request_replace_gpus(trial->arena, respelled, ask, &right, trial->cluster->release);
     }
     if (first && !trial->probing) {
         objection->option = trial_gpu_option(trial, first);
-        objection->fix = keeps_steps ? respelled : NULL;
+        objection->fix = can_fix ? respelled : NULL;
         list_push(trial->arena, &objection->remedies, respelled);
     }
     return first;
@@ -193,10 +196,7 @@ static bool object_to_untyped(const struct trial *trial, struct objection *objec
         return true;
     if (whole && !type)
         objection->problem = "the GPU request names no type, and no allowed type can serve it";
-    if (type && trial_mode(trial, RULE_GPU_UNTYPED) == MODE_FIX && retyping_keeps_steps(trial, ask))
-        objection->fix = trial_retyped(trial, ask, type);
-    else
-        offer_type(trial, objection, RULE_GPU_UNTYPED, ask, type);
+    offer_type(trial, objection, RULE_GPU_UNTYPED, ask, type);
     return true;
 }
 

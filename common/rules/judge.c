@@ -128,7 +128,7 @@ static uint64_t node_limit(const struct trials *trials)
             continue;
         uint64_t most = count_min(gpu_cap_node_limit(trial), gpu_exclusive_node_limit(trial));
         if (most < placement->most_nodes || placement->pinned)
-            limit = count_min(limit, count_max(most, placement->least_nodes));
+            limit = count_min(limit, count_max(most, ask_least_nodes(trial, NULL)));
     }
     return limit;
 }
@@ -153,7 +153,7 @@ static void add_finding(struct hearing *hearing, struct verdict *verdict, const 
     const struct objection *objection = &step->outcome.objection;
     struct finding finding =
         fixed ? finding_with_fix(decision->arena, release, step->request, objection, verdict->rejected)
-              : finding_with_advice(decision->arena, release, step->request, objection);
+              : finding_with_advice(decision->arena, release, &verdict->job, step->request, objection);
     finding.rule = step->rule;
     finding.outcome = fixed && verdict->rejected ? MODE_WARN : step->outcome.mode;
     finding.enforced = decision->enforcing;

@@ -3,6 +3,8 @@
 #include "request/spelling.h"
 #include "util/escape.h"
 
+#include <string.h>
+
 #define MOST_REMEDIES_SHOWN 2
 #define LONGEST_FIX_SHOWN 300
 
@@ -37,14 +39,24 @@ const char *trial_options_for(const struct trial *trial, const struct request *r
     return options_in_words(trial->arena, &changes, false);
 }
 
+/* A remedy that changes the GPUs may rest on a fix to them, which the user has to type too. */
+static struct option_changes changes_for(struct arena *arena, unsigned release, const struct request *typed,
+                                         const struct request *judged, const struct request *remedy)
+{
+    struct request from = *judged;
+    if (memcmp((const void *)judged->tres, (const void *)remedy->tres, sizeof(from.tres)) != 0)
+        memcpy((void *)from.tres, (const void *)typed->tres, sizeof(from.tres));
+    return request_changes(arena, &from, remedy, release);
+}
+
 /* "Use A, or B"; "Use A and drop B, or use C"; "Drop A, or use B". */
-static const char *advice_in_words(struct arena *arena, unsigned release, const struct request *request,
-                                   const struct remedies *remedies)
+static const char *advice_in_words(struct arena *arena, unsigned release, const struct request *typed,
+                                   const struct request *request, const struct remedies *remedies)
 {
     struct text text = {.arena = arena};
     bool verb_carries_over = false;
     for (size_t i = 0; i < remedies->count && i < MOST_REMEDIES_SHOWN; i++) {
-        struct option_changes changes = request_changes(arena, request, remedies->items[i], release);
+        struct option_changes changes = changes_for(arena, release, typed, request, remedies->items[i]);
         const char *set = options_in_words(arena, &changes, false);
         const char *dropped = options_in_words(arena, &changes, true);
         text_add(&text, i ? ", or " : "");
@@ -66,15 +78,15 @@ static struct finding finding_of(struct arena *arena, const struct objection *ob
     };
 }
 
-struct finding finding_with_advice(struct arena *arena, unsigned release, const struct request *request,
-                                   const struct objection *objection)
+struct finding finding_with_advice(struct arena *arena, unsigned release, const struct request *typed,
+                                   const struct request *request, const struct objection *objection)
 {
     struct finding finding =
         finding_of(arena, objection,
                    objection->advice ? objection->advice
-                                     : advice_in_words(arena, release, request, &objection->remedies));
+                                     : advice_in_words(arena, release, typed, request, &objection->remedies));
     if (objection->remedies.count)
-        finding.changes = request_changes(arena, request, objection->remedies.items[0], release);
+        finding.changes = changes_for(arena, release, typed, request, objection->remedies.items[0]);
     return finding;
 }
 

@@ -68,12 +68,14 @@ static void count_nodes(const struct request *request, struct placement *placeme
     uint64_t least = count_max(count_max(request->min_nodes, placement->required_count), 1);
     uint64_t tasks = request->tasks;
     uint64_t spread = 1;
+    uint64_t cpus_on_each = count_max(count_max(request->cpus_per_task, request->cpus_per_node), 1);
     list_each(ask, &placement->demand.asks) {
         uint64_t per_job = ask->count[PER_JOB];
         if (ask->count[PER_NODE])
             least = count_max(least, per_job / ask->count[PER_NODE]);
         else
             spread = count_max(spread, per_job);
+        cpus_on_each = count_max(cpus_on_each, count_multiply(request->cpus_per_gpu, ask->count[PER_NODE]));
         if (!request->tasks && ask->count[PER_TASK])
             tasks = count_max(tasks, per_job / ask->count[PER_TASK]);
     }
@@ -83,7 +85,6 @@ static void count_nodes(const struct request *request, struct placement *placeme
     placement->least_nodes = least;
 
     /* With no upper limit, Slurm adds nodes until the tasks, CPUs and GPUs have room. */
-    uint64_t cpus_on_each = count_max(count_max(request->cpus_per_task, request->cpus_per_node), 1);
     spread = count_max(count_max(spread, tasks), count_divide_up(request->cpus, cpus_on_each));
     placement->most_nodes = count_max(least, request->max_nodes ? request->max_nodes : spread);
     if (request->contiguous && placement->required_count)

@@ -150,6 +150,7 @@ struct request desc_read_submission(struct arena *arena, const job_desc_msg_t *d
     request.client = client_of(arena, desc);
     /* scrontab's entries arrive with an offset of 0. */
     request.heterogeneous = desc->het_job_offset != NO_VAL && !desc->crontab_entry;
+    request.component = request.heterogeneous ? desc->het_job_offset : 0;
     /* Clients send --time=0 as INFINITE; from the API a zero means the default. */
     if (request.time_limit == 0)
         request.time_limit = DURATION_UNSET;

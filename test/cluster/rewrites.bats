@@ -36,7 +36,9 @@ in_parallel() {
 
 got_v100() { [[ $(job_gpus "$(squeue -h -t all -n "$1" -o %i)") == v100:* ]]; }
 
-steps='srun true && srun -N1 -n1 --gres=gpu:1 true'
+# A plain step, and one that asks again with no type. Slurm 26.05 itself refuses --gres after --gpus-per-node.
+# shellcheck disable=SC2016 # for the job's shell
+steps='srun true && if [ "$SLURM_GPUS_PER_NODE" ]; then srun --gpus-per-node=1 -n1 -N1 true; else srun --gres=gpu:1 -n1 -N1 true; fi'
 
 batch_job() {
     local id

@@ -1,0 +1,17 @@
+/* Constraints have no negation, so a node that has every feature matches any of them. */
+#include "request/constraint.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct strings all = strings_split(&arena, "a b c", " ");
+    struct constraint constraint;
+    constraint_parse(&arena, arena_strndup(&arena, (const char *)data, size), &constraint);
+    if (!term_matches(&constraint.all, &all, &all))
+        abort();
+    term_matches(&constraint.all, &(struct strings){0}, &all);
+    arena_release(&arena);
+    return 0;
+}
