@@ -77,12 +77,7 @@ static struct qos_record convert_qos(const struct database *database, const slur
     struct qos_record qos = {
         .id = record->id,
         .name = arena_strdup(database->arena, record->name),
-        .flags = (uint32_t)record->flags,
-        .priority = record->priority,
         .max_per_user = database_tres(database, record->max_tres_pu),
-        .max_per_account = database_tres(database, record->max_tres_pa),
-        .max_per_job = database_tres(database, record->max_tres_pj),
-        .max_in_all = database_tres(database, record->grp_tres),
         .max_wall = wall_limit(record->max_wall_pj),
         .grace_time = record->grace_time >= NO_VAL ? 0 : record->grace_time,
         .preempt_mode = record->preempt_mode,
@@ -150,7 +145,6 @@ static struct association_record convert_association(const struct database *data
 {
     struct arena *arena = database->arena;
     struct association_record association = {
-        .id = record->id,
         .user = string_empty(record->user) ? NULL : arena_strdup(arena, record->user),
         .account = arena_strdup(arena, record->acct),
         .partition = string_empty(record->partition) ? NULL : arena_strdup(arena, record->partition),

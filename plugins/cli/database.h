@@ -9,20 +9,14 @@
 struct qos_record {
     uint32_t id;
     const char *name;
-    uint32_t flags; /* QOS_FLAG_* */
-    uint32_t priority;
     struct tres max_per_user;
-    struct tres max_per_account;
-    struct tres max_per_job;
-    struct tres max_in_all; /* GrpTRES */
-    int64_t max_wall;       /* seconds, or DURATION_UNLIMITED */
-    uint32_t grace_time;    /* seconds */
-    uint16_t preempt_mode;  /* PREEMPT_MODE_*; 0 for the cluster's */
+    int64_t max_wall;      /* seconds, or DURATION_UNLIMITED */
+    uint32_t grace_time;   /* seconds */
+    uint16_t preempt_mode; /* PREEMPT_MODE_*; 0 for the cluster's */
     struct strings preempts;
 };
 
 struct association_record {
-    uint32_t id;
     const char *user; /* NULL for an account's own */
     const char *account;
     const char *partition;   /* or NULL */
