@@ -27,6 +27,11 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 rocs_test_programs(unit PkgConfig::CHECK)
 rocs_test_programs(bench)
 
+# Never built: this puts the fuzz targets in compile_commands.json, for clang-tidy and editors.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+target_link_libraries(fuzz_sources PRIVATE rocs_test_support)
+
 # What the cluster's tests and benchmarks run or load: tools/*.c, tools/modules/*.c and the stand-in driver.
 add_custom_target(cluster_tools)
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c tools/modules/*.c)

@@ -10,7 +10,7 @@ slurm_conf() {
 # restart_slurmctld: restarts the controller alone, keeping its state.
 restart_slurmctld() {
     daemon_stop slurmctld
-    serve slurmctld 6817 && wait_until squeue || ! cluster_logs
+    { serve slurmctld 6817 && wait_until squeue; } || fail_with_logs
 }
 
 # restart_slurm: restarts the controller and every slurmd, as a changed slurm.conf asks.
@@ -20,7 +20,7 @@ restart_slurm() {
     daemon_stop "${nodes[@]}"
     restart_slurmctld
     daemon_start "${nodes[@]}"
-    wait_until nodes_ready || ! cluster_logs
+    wait_until nodes_ready || fail_with_logs
 }
 
 # plugins on|off: turns both plugins on or off in the running cluster.

@@ -160,8 +160,11 @@ nodes_ready() {
     states=$(sinfo -h -N -o %T) && [[ $states && $states != *unknown* && $states != *'*'* ]]
 }
 
-# cluster_logs: prints the end of each daemon's output.
-cluster_logs() { tail -n 5 "$LOGS"/*.out >&2; }
+# fail_with_logs: prints the end of each daemon's output, and fails.
+fail_with_logs() {
+    tail -n 5 "$LOGS"/*.out >&2
+    return 1
+}
 
 start_daemons() {
     local nodes
@@ -180,5 +183,5 @@ cluster_start() {
     tar -C /var/lib -xf "$(database_archive)"
     [[ ${1-} == none ]] || tar -C / --keep-directory-symlink --no-overwrite-dir -xf /build/cluster/install.tar
     plugins_configure "${1:-on}"
-    start_daemons || ! cluster_logs
+    start_daemons || fail_with_logs
 }

@@ -23,10 +23,16 @@ need_host_tools() {
 
 # bootstrap VERSION FOLDER: makes a minimal Debian in which no package starts a service.
 bootstrap() {
+    local keyring=$KEYRING
+    # An older host does not know the keys of the newer releases. Debian 12 does.
+    if [[ $1 != "$OLDEST" ]] && ! compgen -G "${KEYRING%-*}-trixie-*" >/dev/null; then
+        need_root "$OLDEST" library || return
+        keyring=$CACHE/roots/$OLDEST$KEYRING
+    fi
     rm -rf --one-file-system "$2"
     mkdir -p "${2%/*}"
     quietly unshare --mount mmdebstrap --mode=root --variant=apt --skip=cleanup/apt/lists \
-        --keyring="$KEYRING" --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
+        --keyring="$keyring" --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
         --aptopt='APT::Install-Recommends "false"' --aptopt='Acquire::Check-Valid-Until "false"' \
         "${SUITE[$1]}" "$2" ${ROCS_TEST_MIRROR:+"$ROCS_TEST_MIRROR"} || return
     printf '#!/bin/sh\nexit 101\n' >"$2/usr/sbin/policy-rc.d"

@@ -8,6 +8,7 @@
 #include "client.h"
 
 #include "util/list.h"
+#include "util/load_job.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -99,13 +100,7 @@ static void try_update(const struct change *change, char *id)
 static void note_policy(uint32_t id)
 {
     job_info_msg_t *info = NULL;
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-    slurm_step_id_t job = SLURM_STEP_ID_INITIALIZER;
-    job.job_id = id;
-#else
-    uint32_t job = id;
-#endif
-    if (slurm_load_job(&info, job, SHOW_ALL) != SLURM_SUCCESS)
+    if (load_job(&info, id, SHOW_ALL) != SLURM_SUCCESS)
         fail("reading a job", slurm_strerror(errno));
     const char *gpus = info->job_array[0].tres_per_node;
     uint32_t minutes = info->job_array[0].time_limit;

@@ -17,8 +17,9 @@ static _Thread_local long long started;
 
 int init(void)
 {
-    if (results < 0)
-        results = open(getenv("STOPWATCH_FILE"), O_WRONLY | O_CREAT | O_APPEND, 0644);
+    const char *path = getenv("STOPWATCH_FILE");
+    if (path && results < 0)
+        results = open(path, O_WRONLY | O_CREAT | O_APPEND, 0644);
     return results < 0 ? SLURM_ERROR : SLURM_SUCCESS;
 }
 
