@@ -58,12 +58,10 @@ tally() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' /tmp/tal
 # Prints the live bytes that were allocated in or under the plugin, with the same policy in force each time.
 our_memory() {
     set_policy "$V100_FIRST"
-    local seen
-    seen=$(cat /tmp/heap/report.* 2>/dev/null | wc -c)
-    touch /tmp/heap/wanted
-    wait_until test ! -e /tmp/heap/wanted
-    cat /tmp/heap/report.* | tail -c "+$((seen + 1))" | tee /tmp/profile |
-        awk '/ byte\(s\) / { bytes = $1 } /job_submit_rocs|libjansson/ { sum += bytes; bytes = 0 } END { print sum + 0 }'
+    touch "/tmp/heap/wanted.$controller"
+    wait_until test ! -e "/tmp/heap/wanted.$controller"
+    awk '/^Live Heap/ { sum = 0 } / byte\(s\) / { bytes = $1 } /job_submit_rocs|libjansson/ { sum += bytes; bytes = 0 }
+        END { print sum + 0 }' "/tmp/heap/report.$controller"
 }
 
 @test "every verdict is right, the controller lives, and the plugin's memory does not grow" {
@@ -88,6 +86,6 @@ our_memory() {
     assert [ "$(tally 2)" -gt 0 -a "$(tally 3)" -gt 0 ]
     assert [ -e "/proc/$controller" ]
     assert_equal "$(sanitizer_errors)" ''
-    assert [ "$before" -gt 0 ]
+    assert [ "$after" -gt 0 ]
     assert [ "$after" -le "$before" ]
 }

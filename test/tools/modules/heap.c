@@ -1,22 +1,23 @@
 /*
- * Preloaded into a daemon after AddressSanitizer. Each time that /tmp/heap/wanted appears, it has the
+ * Preloaded into a daemon after AddressSanitizer. Each time that /tmp/heap/wanted.PID appears, it has the
  * sanitizer print every live allocation with its stack, and then removes the file.
  */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stddef.h>
+#include <stdio.h>
 #include <unistd.h>
-
-#define REQUEST "/tmp/heap/wanted"
 
 static void *serve(void *symbol)
 {
     void (*print_profile)(size_t percent, size_t stacks) = (void (*)(size_t, size_t))symbol;
+    /* slurmctld's helper process loads this too. */
+    char request[64];
+    snprintf(request, sizeof request, "/tmp/heap/wanted.%d", getpid());
     for (;;) {
-        if (access(REQUEST, F_OK) == 0) {
+        if (access(request, F_OK) == 0) {
             print_profile(100, 1000000);
-            unlink(REQUEST);
+            unlink(request);
         }
         usleep(50000);
     }
