@@ -294,12 +294,16 @@ static void add_from_variables(struct sbatch *sbatch, const char *const *environ
     }
 }
 
+/* The last of each option that holds for later components too. */
 static struct givens carried_on(struct arena *arena, const struct givens *earlier)
 {
     struct givens options = {0};
-    list_each(given, earlier)
-        if (!given->option->per_component)
-            list_push(arena, &options, *given);
+    list_each(given, earlier) {
+        if (given->option->per_component)
+            continue;
+        givens_drop(&options, given->option->name);
+        list_push(arena, &options, *given);
+    }
     return options;
 }
 
@@ -366,6 +370,7 @@ void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *c
 {
     struct arena *arena = sbatch->arena;
     sbatch->environment = environment;
+    sbatch->hosts_listed = 0;
     struct headers headers = read_headers(sbatch, script);
     size_t count = headers.count > sbatch->separators ? headers.count : sbatch->separators + 1UL;
     if (count > SBATCH_MAX_COMPONENTS) {

@@ -71,6 +71,7 @@ struct sbatch {
 
     const char *const *environment;
     struct amendments amendments;
+    size_t hosts_listed; /* in the node lists read so far */
 
     struct sbatch_components LIST_OF(struct sbatch_component) components;
     struct remarks refusals;    /* why sbatch would stop; the requests then mean nothing */

@@ -3,6 +3,11 @@
 #include "request/gpus.h"
 #include "request/sbatch_draft.h"
 
+#include <string.h>
+
+/* The rules refuse a longer one unread. */
+#define LONGEST_TRES 1024
+
 static unsigned gpu_line(const struct draft *draft)
 {
     static const char *const options[] = {
@@ -156,6 +161,9 @@ static const char *settle(const struct draft *draft, struct request *job, struct
 
 void draft_settle_gpus(struct draft *draft)
 {
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (draft->job.tres[scope] && strlen(draft->job.tres[scope]) > LONGEST_TRES)
+            return;
     struct arena *arena = draft->sbatch->arena;
     struct gpu_demand demand = gpu_demand_read(arena, &draft->job, draft->sbatch->release);
     struct gpu_asks asks = {0};

@@ -30,6 +30,9 @@ static struct strings hosts_of(struct draft *draft, const struct given *given)
     if (!list || hostlist_expand(arena, list, &hosts, &error))
         sbatch_refuse(draft->sbatch, given->at.line, "--%s: %s", given->option->name,
                       escape_text(arena, error.text));
+    if ((draft->sbatch->hosts_listed += hosts.count) > 2UL * HOSTLIST_MAX_HOSTS)
+        sbatch_refuse(draft->sbatch, given->at.line, "the job's node lists have over %lu names in all",
+                      2UL * HOSTLIST_MAX_HOSTS);
     return hosts;
 }
 

@@ -186,6 +186,9 @@ static const struct {
     {2411, 2, "#SBATCH -G1 -N2", "fewer GPUs than nodes"},
     {2411, 2, "#SBATCH -G v100:2 --gres=gpu:1", "some have none"},
     {2411, 2, "#SBATCH -w n[1-", "not a node list"},
+    {2411, 6,
+     "#SBATCH -w a[1-65000]\n#SBATCH hetjob\n#SBATCH -w b[1-65000]\n#SBATCH hetjob\n#SBATCH -w c[1-65000]",
+     "names in all"},
     {2411, 2, "#SBATCH -F ./gone", "no file ./gone"},
 };
 
