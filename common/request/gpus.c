@@ -198,12 +198,20 @@ unsigned gpu_ask_scopes(const struct gpu_ask *ask)
     return scopes;
 }
 
+static const char *token_for(struct arena *arena, const struct gpu_ask *ask, enum gpu_scope scope,
+                             bool equals, unsigned release)
+{
+    return arena_printf(arena, "%s%s%s%s%c%" PRIu64, prefix_of(release), resource_names[ask->resource],
+                        ask->type ? ":" : "", ask->type ? ask->type : "", equals ? '=' : ':',
+                        ask->count[scope]);
+}
+
 void request_replace_gpus(struct arena *arena, struct request *request, const struct gpu_ask *from,
                           const struct gpu_ask *to, unsigned release)
 {
     for (enum gpu_scope scope = 0; scope < SCOPE_COUNT; scope++) {
         struct tres_tokens tokens = tres_split(arena, request->tres[scope], release);
-        struct text text = {.arena = arena};
+        struct text others = {.arena = arena};
         bool equals = scope == PER_TASK && release >= 2405;
         bool replaced = false;
         list_each(token, &tokens) {
@@ -211,15 +219,14 @@ void request_replace_gpus(struct arena *arena, struct request *request, const st
                 replaced = true;
                 equals = token->equals;
             } else {
-                text_join(&text, ",", token->text);
+                text_join(&others, ",", token->text);
             }
         }
-        if (to->count[scope]) {
-            text_join(&text, ",", prefix_of(release));
-            text_addf(&text, "%s%s%s%c%" PRIu64, resource_names[to->resource], to->type ? ":" : "",
-                      to->type ? to->type : "", equals ? '=' : ':', to->count[scope]);
-        }
-        if (replaced || to->count[scope])
-            request->tres[scope] = text.length ? text_string(&text) : NULL;
+        /* The GPU goes first, where no other token can stop Slurm from reading it. */
+        if (to->count[scope])
+            request->tres[scope] = arena_printf(arena, "%s%s%s", token_for(arena, to, scope, equals, release),
+                                                others.length ? "," : "", text_string(&others));
+        else if (replaced)
+            request->tres[scope] = others.length ? text_string(&others) : NULL;
     }
 }

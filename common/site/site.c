@@ -10,12 +10,14 @@
 
 #define MAX_NODES (1024UL * 1024)
 #define MAX_PARTITIONS 1024
+#define INSIDE '+'
+#define OUTSIDE '-'
 
 struct node {
     const char *name;
     const struct node_kind *model; /* its NodeName line */
     const char *traits;            /* the same for alike models */
-    char *membership;              /* '1' or '0' for each partition */
+    char *membership;              /* INSIDE or OUTSIDE for each partition */
     size_t kind;
 };
 struct nodes LIST_OF(struct node);
@@ -256,7 +258,7 @@ static int enrol_set(struct builder *builder, size_t partition, const char *name
         const char *feature = conf_line_value(line, "Feature");
         list_each(node, builder->nodes)
             if (feature && strings_contain(&node->model->features, feature))
-                node->membership[partition] = '1';
+                node->membership[partition] = INSIDE;
         return enrol_list(builder, partition, conf_line_value(line, "Nodes"), false);
     }
     return 0;
@@ -266,7 +268,7 @@ static int enrol_list(struct builder *builder, size_t partition, const char *lis
 {
     if (string_equal_nocase(list, "ALL")) {
         list_each(node, builder->nodes)
-            node->membership[partition] = '1';
+            node->membership[partition] = INSIDE;
         return 0;
     }
     struct arena scratch = {0};
@@ -275,7 +277,7 @@ static int enrol_list(struct builder *builder, size_t partition, const char *lis
     for (size_t i = 0; i < names.count && result == 0; i++) {
         struct node *node = find_node(builder->nodes, names.items[i]);
         if (node)
-            node->membership[partition] = '1';
+            node->membership[partition] = INSIDE;
         else if (with_sets)
             result = enrol_set(builder, partition, names.items[i]);
     }
@@ -319,7 +321,7 @@ static void group_nodes(struct builder *builder)
         struct partition *partition = &site->partitions.items[i];
         partition->has_kind = arena_alloc(builder->arena, site->kinds.count, sizeof(bool));
         list_each(node, nodes)
-            partition->has_kind[node->kind] = node->membership[i] == '1';
+            partition->has_kind[node->kind] = node->membership[i] == INSIDE;
         if (partition->is_default)
             site->default_partition = partition;
     }
@@ -336,9 +338,14 @@ const struct site *site_build(struct arena *arena, const struct conf *conf, stru
         return NULL;
 
     sort_nodes(builder.nodes, by_name);
-    list_each(node, builder.nodes)
-        node->membership =
-            memset(arena_alloc(arena, site->partitions.count + 1, 1), '0', site->partitions.count);
+    list_each(node, builder.nodes) {
+        if (node != builder.nodes->items && by_name(node - 1, node) == 0) {
+            error_format(error, "node %s is listed twice", escape_text(error->arena, node->name));
+            return NULL;
+        }
+        node->membership = arena_alloc(arena, site->partitions.count + 1, 1);
+        memset(node->membership, OUTSIDE, site->partitions.count);
+    }
     for (size_t i = 0; i < site->partitions.count; i++) {
         if (enrol_list(&builder, i, site->partitions.items[i].nodes, true) < 0) {
             error_format(error, "partition %s: %s", escape_text(error->arena, site->partitions.items[i].name),

@@ -1,8 +1,8 @@
 #include "step_gres.h"
 
 #include "command_line.h"
-#include "request/gpus.h"
 #include "compat.h"
+#include "request/gpus.h"
 #include "request/options.h"
 #include "rules/judge.h"
 #include "util/load_job.h"

@@ -72,7 +72,7 @@ static const struct {
     {"--gres=gpu:1", "gpu-untyped:would-fix time-missing:would-fix", "{\"mode\": \"audit\"}"},
     {"--gres=gpu:p100:1", "", "{\"mode\": \"off\"}"},
 
-    {"-t1 --gres=bandwidth:1,gpu", "gpu-untyped:fix => --gres=bandwidth:1,gpu:v100:1"},
+    {"-t1 --gres=bandwidth:1,gpu", "gpu-untyped:fix => --gres=gpu:v100:1,bandwidth:1"},
     {"-t1 --gpus=2 --gpus-per-task=1", "gpu-untyped:fix => --gpus=v100:2 --gpus-per-task=v100:1"},
     {"-t1 --gres=gpu:1 -c24", "gpu-untyped:fix => --gres=gpu:a100:1"},
     {"-t1 --gres=gpu:1 --mem=300G", "gpu-untyped:fix => --gres=gpu:a100:1"},

@@ -67,6 +67,7 @@ END_TEST
 
 static const char *const bad_files[][2] = {
     {"Include slurm.conf\n", "Include goes past the limit of 16 levels"},
+    {"NodeName=a[1-2]\nNodeName=a2\n", "node a2 is listed twice"},
     {"Include nowhere.conf\n", "nowhere.conf: No such file"},
     {"\nNodeName=n[1-\n", "slurm.conf: line 2: \"n[1-\" is not a node list"},
     {"NodeName=a\nPartitionName=p Nodes=a[0-999]b[0-999]\n", "partition p: the node list"},
