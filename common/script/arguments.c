@@ -82,11 +82,12 @@ static void read_device(struct signs *signs, const struct argument *argument)
     /* Lightning's "devices" may count processes on the CPU; NAMD's "+devices" may not. */
     bool counted = span_is(argument->name, "devices") &&
                    (*argument->words.items->text.bytes != '+' || argument->attached);
-    if (names_gpu(argument->value) || (numbered && !counted))
+    if (names_gpu(argument->value) || (numbered && !counted) ||
+        span_holds(argument->value, "_VISIBLE_DEVICES"))
         ask_for_gpu(signs, argument->words);
     else if (name_in(argument->value, "cpu"))
         keep_first(&signs->off, argument->words);
-    else if (numbered)
+    else if (numbered || span_holds(argument->value, "GPU") || span_is(argument->name, "device_map"))
         hint_at_hardware(signs, 3);
     else if (span_starts(argument->name, "device"))
         signs->weight.learning++;

@@ -57,7 +57,8 @@ static void note_variable(struct reader *reader, struct words words, struct span
     if (!signal) {
         bool counts_gpus = (span_holds(name, "GPU") && is_digit(*value.bytes) && !span_is(value, "0")) ||
                            span_holds(value, "SLURM_GPUS");
-        hint_offer(reader, &reader->variables, counts_gpus ? 1 : 0, words);
+        bool names_device = span_ends(name, "DEVICE") && names_gpu(value) && !reader->shell.conditions;
+        hint_offer(reader, &reader->variables, names_device ? 2 : counts_gpus, words);
         return;
     }
     if (signal->kind == VARIABLE_VISIBLE) {

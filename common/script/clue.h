@@ -12,6 +12,7 @@ struct clue {
     const char *words; /* not escaped */
 };
 
+/* Quotes at least one word, with a * for the value of --token and its like. */
 struct clue clue_of_words(struct arena *arena, struct words words);
 
 /* Quotes the line of `code` that holds `place`. */

@@ -1,6 +1,8 @@
 /* Finds what a command really runs, and hands that to weigh.c. */
 #include "script/reader.h"
 
+#include <sys/param.h>
+
 /* How far into an unknown program's arguments a known one is looked for. */
 #define SEARCH_WORDS 24
 
@@ -51,6 +53,7 @@ static struct span interpreter_of(struct span text)
         text = span_between(text.bytes + strlen(BYTE_ORDER_MARK), span_end(text));
     if (!span_starts(text, "#!"))
         return span_of("bash");
+    text.length = MIN(text.length, 256U); /* as the kernel reads it */
     struct span line = span_before(span_before(span_between(text.bytes + 2, span_end(text)), '\n'), '\r');
     for (;;) {
         struct span word = span_before(span_before(line, ' '), '\t');
@@ -58,8 +61,6 @@ static struct span interpreter_of(struct span text)
         if (word.length == line.length || (word.length && !span_is(name, "env") && *word.bytes != '-'))
             return name;
         line = span_between(span_end(word) + 1, span_end(line));
-        if (span_end(line) - text.bytes > 256) /* as the kernel's limit */
-            return name;
     }
 }
 
@@ -73,6 +74,8 @@ void reader_run_text(struct reader *reader, struct code code, const char *body, 
         run_in_shell(reader, code, work.arguments, span_is(name, "bash"));
         return;
     }
+    if (!shell_spend(&reader->shell, code.text.length))
+        return;
     reader->may_make_step |= span_holds(code.text, "srun");
     reader->handles_signal |= code.text.bytes == reader->script.bytes;
     if ((interpreter && interpreter->kind == PROGRAM_PYTHON) || span_is(name, "uv")) {
@@ -291,9 +294,13 @@ void reader_run(void *context, const struct command *command)
     if (!lasts) {
         const struct program *program = program_of(reader, words);
         lasts = program && program->kind >= FIRST_BUILTIN;
-        words = run_words(reader, program, command, words);
-        while (words.count && !shell_call(&reader->shell, words))
-            words = run_words(reader, program_of(reader, words), command, words);
+        for (;;) {
+            struct words inner = run_words(reader, program, command, words);
+            if (!inner.count || inner.count >= words.count || shell_call(&reader->shell, inner))
+                break;
+            words = inner;
+            program = program_of(reader, words);
+        }
     }
     if (!lasts || (command->words.count && command->assignments.count))
         reader->shell.scope = scope;

@@ -28,7 +28,7 @@ static inline struct span span_between(const char *start, const char *end)
 
 static inline const char *span_end(struct span span)
 {
-    return span.bytes + span.length;
+    return span.length ? span.bytes + span.length : span.bytes; /* which may be NULL */
 }
 
 /* These three compare exactly. */

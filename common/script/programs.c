@@ -96,7 +96,7 @@ static const struct program programs[] = {
     {"matlab octave Rscript R", .kind = PROGRAM_INTERPRETER, .usual = USUALLY_CPU},
     {"torchrun torch.distributed.run torch.distributed.launch torch.distributed.elastic deepspeed horovodrun "
      "deepspeed.launcher paddle.distributed.launch accelerate-launch accelerate.commands.launch composer "
-     "ft_launcher torch_distributed_run apex.parallel.multiproc",
+     "ft_launcher torchpack torch_distributed_run apex.parallel.multiproc",
      .kind = PROGRAM_LAUNCHER},
     {"accelerate", .kind = PROGRAM_LAUNCHER, .verbs = "launch"},
     {"colossalai fabric", .kind = PROGRAM_LAUNCHER, .verbs = "run"},
@@ -108,14 +108,15 @@ static const struct program programs[] = {
      .gpu = "acc cuda gpu Mcuda ta lcudart lcublas lcufft mp=gpu stdpar stdpar=gpu offload-arch "
             "fopenmp-targets foffload cudalib",
      .cpu = "acc=multicore acc=host ta=multicore ta=host stdpar=multicore"},
-    {"nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat nvitop dcgmi nvaccelinfo pgaccelinfo clinfo",
+    {"nvidia-smi rocm-smi amd-smi rocminfo nvtop gpustat nvitop dcgmi nvaccelinfo pgaccelinfo clinfo "
+     "nvidia-cuda-mps-control",
      .kind = PROGRAM_PROBE},
 
     /* Serving, tuning and evaluating models. */
     {"vllm", TOOL(CPU), .gpu = "serve run-batch throughput latency", .cpu = "base-url dataset-name"},
     {"vllm.entrypoints sglang.launch_server sglang.bench_one_batch sglang.bench_offline_throughput "
      "text-generation-launcher text-embeddings-router tritonserver trtexec trtllm-build trtllm-serve "
-     "trtllm-bench fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server",
+     "trtllm-bench fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server dask-cuda-worker",
      TOOL(GPU)},
     {"sglang lmdeploy aphrodite", TOOL(CPU), .gpu = "serve chat lite"},
     {"ollama", TOOL(CPU), .likely = "serve run"},

@@ -25,7 +25,7 @@ struct words {
 static inline struct words words_from(struct words words, size_t first)
 {
     first = first < words.count ? first : words.count;
-    return (struct words){words.items + first, words.count - first};
+    return (struct words){first ? words.items + first : words.items, words.count - first};
 }
 
 static inline struct span word_file_name(const struct word *word)

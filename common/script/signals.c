@@ -6,11 +6,11 @@
 #define HARDWARE(amount) .weight.hardware = (amount)
 
 static const struct option_signal options[] = {
-    {"device devices device_type device_name device_id device_ids dev accelerator trainer nb platform "
-     "cycles_device",
+    {"device device_map devices device_type device_name device_id device_ids dev accelerator trainer nb "
+     "platform cycles_device",
      .kind = OPTION_DEVICE},
-    {"pme bonded update pmefft sf suffix pk package hwaccel device_map tree_method task_type processor "
-     "processing_unit compute hardware target arch_type mode x",
+    {"pme bonded update pmefft sf suffix pk package hwaccel tree_method task_type processor processing_unit "
+     "compute hardware target arch_type mode x",
      .kind = OPTION_OFFLOAD},
     {"k kokkos", .kind = OPTION_KOKKOS},
     {"backend dist_backend distributed_backend ddp_backend", .kind = OPTION_BACKEND},
@@ -25,16 +25,18 @@ static const struct option_signal options[] = {
      "num_gpus_per_node ngpus_per_node gpus_per_trial ngl n_gpu_layers gpu_layers",
      .kind = OPTION_COUNT},
     {"model models llm model_name model_type model_id model_path model_dir arch architecture backbone net "
-     "network encoder base_model algo algorithm method classifier estimator config cfg config_file "
+     "network encoder base_model strategy algo algorithm method classifier estimator config cfg config_file "
      "config_name dataset",
      .kind = OPTION_MODEL},
     {"help version dry_run dryrun partition slurm slurm_partition use_slurm submit sbatch",
      .kind = OPTION_IDLE},
 
-    {"fp16 bf16 amp use_amp mixed_precision tf32 load_in_4bit load_in_8bit flash_attn use_flash_attn "
-     "attn_implementation deepspeed deepspeed_config zero_stage fsdp ddp sync_bn tensor_parallel_size "
-     "tp_size tensor_model_parallel_size pipeline_model_parallel_size gpu_memory_utilization nproc_per_node "
-     "multiprocessing_distributed cudnn_benchmark",
+    {"load_in_4bit load_in_8bit flash_attn use_flash_attn deepspeed deepspeed_config zero_stage fsdp "
+     "tensor_parallel_size tp_size tensor_model_parallel_size pipeline_model_parallel_size "
+     "gpu_memory_utilization multiprocessing_distributed",
+     .weight = {2, 3}},
+    {"fp16 bf16 amp use_amp mixed_precision tf32 attn_implementation ddp sync_bn nproc_per_node "
+     "cudnn_benchmark",
      .weight = {1, 3}},
     {"epochs epoch n_epochs num_epochs nepochs nepoch max_epochs max_epoch num_train_epochs train_epochs "
      "warmup_epochs do_train per_device_train_batch_size per_device_eval_batch_size per_gpu_train_batch_size "

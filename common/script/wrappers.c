@@ -22,6 +22,8 @@ static struct words unwrap_srun(struct reader *reader, struct words words)
         size_t used = submission_read_option(CLIENT_SRUN, words.items[i].text.bytes, following, &step);
         if (!used)
             break;
+        if (span_starts(words.items[i].text, "--gpu-bind"))
+            hint_offer(reader, &reader->variables, 2, (struct words){words.items, i + used});
         i += used;
         /* A step can have no GPU that its job lacks, whatever it runs. */
         if (step.has_gpus && !reader->certain.clue.at) {
@@ -59,6 +61,10 @@ static size_t option_length(const struct program *program, struct words words)
     struct span text = words.items->text;
     if (words.count == 1 || span_is(text, "--") || span_holds(text, "=") ||
         *words.items[1].text.bytes == '-' || option_in(text, program->flags))
+        return 1;
+    /* A profiler has too many switches to list. */
+    if (program->usual >= USUALLY_LIKELY && span_starts(words.items[1].text, "./") &&
+        !option_in(text, "o output export log-file i import"))
         return 1;
     if (option_in(text, program->pairs))
         return 3;

@@ -5,6 +5,8 @@
 #include "script/signals.h"
 #include "support/unit.h"
 
+#include <pthread.h>
+
 static struct script_reading *read_with(const char *policy_text, struct request request)
 {
     const struct policy *policy =
@@ -84,6 +86,8 @@ static const char *const gpu_work[] = {
     "seq 4 | parallel -j 2 'python run.py --seed {} --device cuda'",
     "ray job submit --address auto -- python -m verl.trainer.main_ppo",
     "./with_env.sh torchrun main.py",
+    "nvprof --print-gpu-summary ./solver",
+    "namd3 +devices $CUDA_VISIBLE_DEVICES a.conf",
     "nsys profile -t cuda,nvtx ./solver",
     /* Commands that are put together, written or piped */
     "CMD=\"python main.py\"; CMD+=\" --cuda\"; echo $CMD; eval $CMD",
@@ -166,6 +170,7 @@ static const char *const cpu_work[] = {
     "nvcc -o solver solver.cu; make gpu; ./configure --with-cuda; bash build.sh --cuda",
     "gmx_gpu gyrate -f a.xtc; lmp -var g 9.8 -in in.lj; python lmp_gpu_plot.py; ./model --nv 5",
     "nvfortran -acc=multicore heat.f90 -o heat; ./heat",
+    "nvcc -o setup.py a.cu; ./setup.py",
     "julia -e 'using Pkg; Pkg.add(\"CUDA\")'",
     "dorado download --model sup; pbrun version; ollama pull llama3",
     "export ROCS_CPU_ONLY=1; python train.py",
@@ -275,6 +280,36 @@ START_TEST(the_quote_has_the_line_of_the_words)
 }
 END_TEST
 
+START_TEST(a_secret_is_not_quoted)
+{
+    struct request request = {.script =
+                                  "T=hidden; python train.py --hf-token $T wandb.api_key=$T --tokens 9"};
+    ck_assert_str_eq(read_with("{}", request)->gpu.quote.words,
+                     "python train.py --hf-token * wandb.api_key=* --tokens 9");
+}
+END_TEST
+
+static void *read_deepest(void *script)
+{
+    return read_with("{}", (struct request){.script = script});
+}
+
+/* A sanitizer's frames are several times as large. */
+START_TEST(the_deepest_script_fits_a_small_stack)
+{
+    char script[] = "f() { srun env bash -c \"python -c 'import torch' ${A:-\"$(f)\"}\"; }; g() { srun bash "
+                    "-c g; }; f; g";
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *reading = NULL;
+    ck_assert_int_eq(pthread_attr_init(&attributes), 0);
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, 256UL << 10), 0);
+    ck_assert_int_eq(pthread_create(&thread, &attributes, read_deepest, script), 0);
+    ck_assert_int_eq(pthread_join(thread, &reading), 0);
+    ck_assert_int_eq(((struct script_reading *)reading)->gpu.need, NEED_NONE);
+}
+END_TEST
+
 static const char *const forged[] = {"",         "1|0", "2|0|1|1||x", "1|4|1|1||x", "1|0|1|99999999999||x",
                                      "1|0|1|1|x"};
 
@@ -311,6 +346,8 @@ static void add_tests(TCase *tests)
     add_table_test(tests, the_command_of_srun_is_read_from_its_submit_line, command_lines);
     add_table_test(tests, the_policy_names_more_commands, under_policy);
     tcase_add_test(tests, the_quote_has_the_line_of_the_words);
+    tcase_add_test(tests, a_secret_is_not_quoted);
+    tcase_add_test(tests, the_deepest_script_fits_a_small_stack);
     add_table_test(tests, a_note_that_no_client_wrote_is_ignored, forged);
     add_table_test(tests, every_name_in_a_table_finds_its_own_row, indexes);
 }
