@@ -69,7 +69,7 @@ static void ask_for_gpu(struct signs *signs, struct words words)
 {
     if (words.items[0].doubtful || words.items[words.count - 1].doubtful) {
         hint_at_hardware(signs, 2);
-        signs->leans_to_cpu = true;
+        signs->doubtful = true;
     } else {
         keep_first(&signs->gpu, words);
     }

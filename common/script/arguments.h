@@ -13,7 +13,8 @@ struct signs {
     enum usual_work usual; /* the program's, as its own words change it */
     struct weight weight;
     bool leans_to_cpu;
-    bool idle; /* it does no GPU work here, though it may not turn the GPU off */
+    bool doubtful; /* asks for a GPU through a variable that may hold something else */
+    bool idle;     /* it does no GPU work here, though it may not turn the GPU off */
 };
 
 /* `program` may be NULL. */

@@ -207,7 +207,9 @@ static struct words run_unknown(struct reader *reader, struct words words)
             continue;
         const struct program *program = program_find(span_after_last(text, '/'));
         if (program && i + 1 < words.count &&
-            (starts_programs(program) || (i == 1 && program->usual == USUALLY_GPU) ||
+            (starts_programs(program) ||
+             (program->kind == PROGRAM_SHELL && *words.items[i + 1].text.bytes == '-') ||
+             (i == 1 && program->usual == USUALLY_GPU) ||
              (variable && (program->kind == PROGRAM_TOOL || program->kind == PROGRAM_SHELL))))
             return words_from(words, i);
     }

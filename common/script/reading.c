@@ -14,18 +14,26 @@ static const char *inherited(void *context, struct span name)
     return reader->files->inherited(reader->files, name);
 }
 
-static bool wants_gpu(struct span value)
+enum stance {
+    SILENT,
+    FOR_GPU,
+    AGAINST_GPU,
+};
+
+/* What a variable's value could say about a GPU, in an option or as one. */
+static enum stance stance_of(struct span value)
 {
-    value.length = MIN(value.length, 4096U);
-    if (value.length && is_digit(*value.bytes))
-        return !span_is(value, "0");
-    return (span_holds(value, "cuda") || span_holds(value, "gpu") || span_holds(value, "--nv")) &&
-           !span_holds(value, "cpu");
+    value.length = MIN(value.length, 1024U);
+    if (span_holds(value, "cpu") || name_in(value, "0 -1 false no off"))
+        return AGAINST_GPU;
+    bool asks = span_holds(value, "cuda") || span_holds(value, "gpu") || span_holds(value, "--nv");
+    return asks || (value.length && is_digit(*value.bytes)) || name_in(value, "true yes on") ? FOR_GPU
+                                                                                             : SILENT;
 }
 
-static bool both_want_gpu(struct span a, struct span b)
+static bool same_stance(struct span a, struct span b)
 {
-    return wants_gpu(a) && wants_gpu(b);
+    return stance_of(a) == stance_of(b);
 }
 
 static bool holds(struct span text, const char *place)
@@ -89,7 +97,7 @@ static void conclude(const struct reader *reader, struct script_reading *reading
     if (reading->gpu.need != NEED_NONE)
         reading->gpu.quote = quote(reader, lead.clue, lead.script_place);
     reading->by_policy = reader->by_policy;
-    if (reader->shell.directive)
+    if (holds(reader->script, reader->shell.directive))
         reading->late_directive =
             quote(reader,
                   clue_of_line(reader->arena, (struct code){.text = reader->script}, reader->shell.directive),
@@ -109,7 +117,7 @@ void reader_read(struct arena *arena, const struct script_source *source, const 
     reader.shell = (struct shell){.arena = arena,
                                   .context = &reader,
                                   .run = reader_run,
-                                  .alike = both_want_gpu,
+                                  .alike = same_stance,
                                   .inherited = files ? inherited : NULL,
                                   .scope = &scope};
     size_t length = files ? ROOM_FOR_FILES : 0;

@@ -158,7 +158,7 @@ static bool weigh_firm_signs(struct reader *reader, const struct scale *scale)
         if (!lead->clue.at)
             lead_offer(reader, lead, clue_of_line(reader->arena, work->code, work->code_place));
     } else if (is_gpu_program(reader, scale) ||
-               (scale->python == PYTHON_UNREAD && named_for_training(work))) {
+               (scale->python == PYTHON_UNREAD && named_for_training(work) && !scale->signs.doubtful)) {
         lead_offer_words(reader, lead, work->words);
     } else if (given != NEED_NONE) {
         lead = given == NEED_CERTAIN ? lead : &reader->likely;
@@ -201,7 +201,7 @@ static void weigh_hints(struct reader *reader, const struct scale *scale)
         return;
     reader->best = (struct lead){clue_of_words(reader->arena, work->words), reader->script_place};
     reader->best_weight = weight;
-    reader->best_in_doubt = scale->in_doubt || work->facts;
+    reader->best_in_doubt = scale->in_doubt || scale->signs.doubtful || work->facts;
 }
 
 void weigh_work(struct reader *reader, const struct work *work)

@@ -100,6 +100,8 @@ static void note_verb(struct reader *reader, const struct program *program, stru
 {
     if (name_in(verb.items->text, "install create env update sync add pip build pull"))
         reader->installs = true;
+    if (span_is(verb.items->text, "start")) /* ray start --num-gpus 4 */
+        weigh_work(reader, &(struct work){.words = words, .arguments = verb});
     if (program->kind != PROGRAM_CONDA || !span_is(verb.items->text, "activate"))
         return;
     struct span name = verb.count > 1 ? verb.items[verb.count - 1].text : span_of("");

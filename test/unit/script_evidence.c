@@ -86,6 +86,8 @@ static const char *const gpu_work[] = {
     "seq 4 | parallel -j 2 'python run.py --seed {} --device cuda'",
     "ray job submit --address auto -- python -m verl.trainer.main_ppo",
     "./with_env.sh torchrun main.py",
+    "site_wrapper exec bash -c 'torchrun main.py'",
+    "ray start --head --num-gpus 4",
     "nvprof --print-gpu-summary ./solver",
     "namd3 +devices $CUDA_VISIBLE_DEVICES a.conf",
     "nsys profile -t cuda,nvtx ./solver",
@@ -98,6 +100,7 @@ static const char *const gpu_work[] = {
     "cat <<END | python\nx = torch.ones(2).cuda()\nEND",
     "D=cuda; case $1 in --device) D=$2;; esac; python run.py --device $D",
     "if [ $BIG ]; then A='--gpus 8'; else A='--gpus 1'; fi; python run.py $A",
+    "S=a; if [ $B ]; then S=b; fi; C=\"python run.py $S --device cuda\"; $C",
     "for device in cpu cuda; do python bench.py --device $device; done",
     "[ -d data ] || exit 1\nif [ -z $1 ]; then exit; fi\ndie() { exit 1; }\n(exit)\ntorchrun main.py",
     /* Turned off for other work only */
@@ -239,6 +242,7 @@ static const struct {
     {"srun --time 10 -u python train.py", NEED_CERTAIN},
     {"/opt/slurm/bin/srun bash -c cd x && torchrun main.py", NEED_CERTAIN},
     {"srun python -c import torch; torch.ones(1).cuda()", NEED_CERTAIN},
+    {"srun bash -c true\n#SBATCH -N 1", NEED_NONE},
     {"srun", NEED_NONE},
 };
 
@@ -306,7 +310,7 @@ START_TEST(the_deepest_script_fits_a_small_stack)
     ck_assert_int_eq(pthread_attr_setstacksize(&attributes, 256UL << 10), 0);
     ck_assert_int_eq(pthread_create(&thread, &attributes, read_deepest, script), 0);
     ck_assert_int_eq(pthread_join(thread, &reading), 0);
-    ck_assert_int_eq(((struct script_reading *)reading)->gpu.need, NEED_NONE);
+    ck_assert_int_eq(((struct script_reading *)reading)->gpu.need, NEED_LIKELY);
 }
 END_TEST
 
