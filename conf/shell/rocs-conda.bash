@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 { __rocs_options=$- && set +axv; } 2>/dev/null
 # Read by every bash script in a job, through BASH_ENV. It lets a script say `conda activate` with no set-up,
 # and keeps the env from --rocs-env in force when a login profile resets PATH. It starts no process by itself.
@@ -92,15 +91,16 @@ if [[ -z ${__rocs_reading-} ]]; then
 
     # __rocs_wants TOOL SET-UP: whether it exists or is asked for, and is not set up already or by the script.
     __rocs_wants() {
-        [[ :$ROCS_CONDA_TOOLS: == */"$1":* || $script =~ (^|[^a-z])$1\ +activate ]] || return
+        [[ :$ROCS_CONDA_TOOLS: == */"$1":* || ($script && $script =~ (^|[^a-z])$1\ +activate) ]] || return
         ! declare -F "$1" >/dev/null && { [[ -z $script ]] || ! __rocs_says "$2"; }
     }
 
     # shellcheck disable=SC2317 # the script calls them
     __rocs_define() {
-        local script=${BASH_EXECUTION_STRING-} LC_ALL=C
+        local script=${BASH_EXECUTION_STRING-}
         [[ $script || $- == *i* || ! -f $0 || ! -r $0 ]] || read -rN 262144 script <"$0"
         [[ $script == *conda* || $script == *mamba* || $script == *activate* ]] || script=
+        [[ -z $script ]] || local LC_ALL=C # the script may be in any encoding
         __rocs_wants conda 'conda\.sh|shell\.(bash|posix).{1,5}hook' && conda() { __rocs_run conda "$@"; }
         __rocs_wants mamba 'mamba\.sh|shell.{1,5}hook' && mamba() { __rocs_run mamba "$@"; }
         __rocs_wants micromamba 'mamba\.sh|shell.{1,5}hook' && micromamba() { __rocs_run micromamba "$@"; }
@@ -109,7 +109,7 @@ if [[ -z ${__rocs_reading-} ]]; then
             script=$(type -P activate)
             [[ -x ${script%/*}/conda ]] || __rocs_lead "${BASH_SOURCE[0]%/*}"
         fi
-        unset BASH_REMATCH 2>/dev/null
+        unset BASH_REMATCH
     }
 
     # Puts back the env that this shell started in, which /proc still shows.
@@ -142,7 +142,7 @@ if [[ -z ${__rocs_reading-} ]]; then
         done
     }
 
-    [[ -z ${ROCS_CONDA_TOOLS+set} ]] || __rocs_define || true
+    [[ -z ${ROCS_CONDA_TOOLS+set} ]] || __rocs_define 2>/dev/null || true
 
     if [[ $- != *i* && ${ROCS_USER_BASH_ENV-} ]]; then
         # bash expands BASH_ENV's value too.

@@ -1,7 +1,6 @@
 #include "step_gres.h"
 
 #include "command_line.h"
-#include "compat.h"
 #include "request/gpus.h"
 #include "request/options.h"
 #include "rules/judge.h"

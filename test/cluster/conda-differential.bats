@@ -53,7 +53,8 @@ setup() { needs_conda; }
 
 # Slurm's, the shell's and the plugin's own variables are not the env's.
 variables() {
-    grep -zvE '^(SLURM|SRUN_|TMPDIR=|_=|SHLVL=|PS1=|OLDPWD=|ROCS_|BASH_ENV=|CONDA_AUTO_ACTIVATE_BASE=|HOSTNAME=)' "$1" |
+    grep -zvE -e '^(SLURM|SRUN_|(I_MPI_)?HYDRA_|(OMPI|PRTE)_MCA_|TMPDIR=)' \
+        -e '^(_=|SHLVL=|PS1=|OLDPWD=|ROCS_|BASH_ENV=|CONDA_AUTO_ACTIVATE_BASE=|HOSTNAME=)' "$1" |
         sort -z | tr '\n\0' '|\n'
 }
 

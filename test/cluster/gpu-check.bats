@@ -186,6 +186,16 @@ END
     assert_line --partial 'unchecked: the probe was killed by signal 6'
 }
 
+@test "a node with another maker's GPUs is not checked" {
+    rm /usr/lib/libcuda.so.1
+    mkdir /dev/away
+    mv /dev/nvidia[0-9] /dev/away/
+    touch /dev/kfd
+    run user srun "${GPUS[@]}" echo started
+    mv /dev/away/* /dev/
+    assert_output started
+}
+
 @test "a --pty shell is only warned" {
     echo driver=down >>"$DRIVER"
     run -0 on_terminal srun "${GPUS[@]}" --pty sh -c 'echo $((6 * 7))' </dev/null

@@ -68,6 +68,15 @@ set -euo pipefail
 (micromamba activate ~/.conda/envs/beta; python)
 source activate alpha; python
 END
+    start left --rocs-env=alpha <<'END'
+#!/bin/bash
+conda deactivate; srun sh -c 'command -v python; echo "[$ROCS_ENV_ACTIVE]"'
+END
+    put /home/researcher/looping 'TIMES=$((TIMES + 1)); source "$BASH_ENV"'
+    BASH_ENV=/home/researcher/looping start chained <<'END'
+#!/bin/bash
+echo "$TIMES"; srun bash -c 'echo "$TIMES"; conda activate beta; python'
+END
     start later --rocs-env=project/.venv <<'END'
 #!/bin/bash
 python; conda activate beta; python; srun python; srun --export=NONE python
@@ -245,6 +254,12 @@ END
 @test "a later conda activate wins for the script's steps" {
     needs_conda
     assert_equal "$(result later)" "$(lines .venv beta beta beta)"
+    assert_equal "$(result left)" '[]'
+}
+
+@test "the user's own BASH_ENV is read once in each shell, in nested steps too" {
+    needs_conda
+    assert_equal "$(result chained)" "$(lines 1 1 beta)"
 }
 
 @test "a profile that conda init wrote does not replace the env, in a script or at a prompt" {
@@ -260,12 +275,15 @@ END
     assert_output --partial 'is alpha'
 }
 
-@test "the profile.d file gives interactive shells conda activate" {
+@test "the profile.d file gives interactive shells conda activate, and wins BASH_ENV back" {
     needs_conda
     ln -s /usr/share/rocs/rocs-profile.sh /etc/profile.d/zz-rocs.sh
     run user srun bash -lic 'conda activate alpha; echo "is $(python)"'
-    rm /etc/profile.d/zz-rocs.sh
     assert_line 'is alpha'
+    echo 'export BASH_ENV=/dev/null' >/etc/profile.d/modules.sh
+    run user srun --rocs-env=beta bash -lc 'python; conda activate alpha; python'
+    rm /etc/profile.d/{zz-rocs,modules}.sh
+    assert_output "$(lines beta alpha)"
 }
 
 @test "a script that sets conda up itself, or never mentions it, runs as it does without the profile" {
