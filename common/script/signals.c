@@ -123,9 +123,13 @@ struct terms terms_of(struct span name)
             continue;
         while (c < end && is_letter(*c) && (is_capital(c[-1]) || !is_capital(*c)))
             c++;
-        const struct term_signal *term = name_find(&term_index, span_between(start, c));
-        if (!term)
+        struct span word = span_between(start, c);
+        const struct term_signal *term = name_find(&term_index, word);
+        if (!term) {
+            if (span_starts(word, "gpu") || span_ends(word, "gpu") || span_starts(word, "cuda")) /* rungpu */
+                sum.weight.hardware = MAX(sum.weight.hardware, 2U);
             continue;
+        }
         sum.weight.learning = MAX(sum.weight.learning, term->weight.learning);
         sum.weight.hardware = MAX(sum.weight.hardware, term->weight.hardware);
         sum.chore |= term->kind == TERM_CHORE || term->kind == TERM_BUILDS;

@@ -140,6 +140,9 @@ static struct words skip_own_words(struct reader *reader, const struct program *
             reader_note_variable(reader, word);
             i++;
         } else if (operands) {
+            if (program->gpu) /* an image, whose name may be a framework's */
+                hint_offer(reader, &reader->learning, MIN(terms_of(word_file_name(word)).weight.learning, 1U),
+                           words);
             i++;
             /* What follows an image is the image's. */
             if (program->gpu && *word->text.bytes != '$' && (i == words.count || *word[1].text.bytes == '-'))

@@ -121,6 +121,8 @@ static const char *const gpu_work[] = {
 
 static const char *const likely_work[] = {
     "python train_model.py",
+    "./rungpu",
+    "singularity exec pytorch.sif python evaluate.py",
     "python main.py --config a.yaml fit",
     "python train.py --model random_forest",
     "nvidia-smi",
