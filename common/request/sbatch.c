@@ -399,6 +399,7 @@ void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *c
         struct request job = make_request(sbatch, i, &options);
         read_plugin_options(arena, &options, environment, &job);
         job.heterogeneous = count > 1;
+        job.component = i;
         job.script = i == 0 ? script : NULL;
         list_push(arena, &sbatch->components, (struct sbatch_component){job, options, header->last_line});
     }

@@ -1,4 +1,5 @@
 /* The strings that sbatch sends for the GPU options. */
+#include "request/gpus.h"
 #include "request/sbatch_draft.h"
 
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 
 static const char *gres_prefix(const struct draft *draft)
 {
-    return draft->sbatch->release >= 2311 ? "gres/" : "gres:";
+    return draft->sbatch->release >= GRES_SLASH_SINCE ? "gres/" : "gres:";
 }
 
 static struct strings parts_of(const struct draft *draft, const char *option)
