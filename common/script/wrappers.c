@@ -1,6 +1,8 @@
 /* Programs that run another: srun, mpirun, env, containers, `conda run` and the like. */
 #include "script/reader.h"
 
+#include <sys/param.h>
+
 static const struct words nothing;
 
 static void give_gpu(struct reader *reader, struct words words, bool in_doubt)
