@@ -60,12 +60,12 @@ static void take_option(struct submission *submission, const char *name, const c
         *constraint = value;
 }
 
-/* Most options are --name=value and of no interest here, which their first letters show. */
+/* Most long options are of no interest here, which their first letters show. */
 static bool passed_over(struct span word)
 {
     static const char *const wanted[] = {"--gr", "--gp", "--co",           "--ch",  "--ex",
                                          "--wr", "--tr", "--ntasks-per-g", "--jobi"};
-    if (!span_starts(word, "--") || !memchr(word.bytes, '=', word.length))
+    if (!span_starts(word, "--") || word.length < 4)
         return false;
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (word.bytes[2] == wanted[i][2] && span_starts(word, wanted[i]))
@@ -78,7 +78,7 @@ static size_t read_option(enum client client, const char *word, const char *foll
 {
     if (word[0] != '-' || !word[1])
         return 0;
-    if (passed_over(span_of(word)))
+    if (passed_over(span_of(word)) && strchr(word, '='))
         return 1;
     /* pyxis's options, which Slurm's table lacks */
     const char *container = following ? string_after(word, "--container-") : NULL;
@@ -110,12 +110,10 @@ static bool line_passed_over(const struct directive *directive)
     struct span text = {directive->text, directive->length};
     while (text.length && (*text.bytes == ' ' || *text.bytes == '\t'))
         text = (struct span){text.bytes + 1, text.length - 1};
-    text = span_before(text, '#');
-    struct span first = span_before(span_before(text, ' '), '\t');
-    if (memchr(span_end(first), '-', text.length - first.length))
-        return false;
-    return passed_over(first) ||
-           (first.length > 1 && *first.bytes == '-' && strchr("AJNceonpt", first.bytes[1]));
+    for (size_t i = 1; i < text.length && text.bytes[i] != '#'; i++)
+        if (text.bytes[i] == '-' && text.bytes[i - 1] <= ' ')
+            return false;
+    return passed_over(text) || (text.length > 1 && *text.bytes == '-' && strchr("AJNceonpt", text.bytes[1]));
 }
 
 static void read_directive(struct arena *arena, const struct directive *directive, const char **constraint,
@@ -137,7 +135,8 @@ static void read_directive(struct arena *arena, const struct directive *directiv
     }
 }
 
-static const char *first_command(const char *script)
+/* Also finds the last line before it that may be a directive. */
+static const char *first_command(const char *script, const char **last)
 {
     for (const char *line = script;;) {
         const char *c = line;
@@ -145,6 +144,8 @@ static const char *first_command(const char *script)
             c++;
         if (*c != '#' && *c != '\n')
             return line;
+        if (*c == '#' && c[1] == 'S')
+            *last = line;
         c = strchrnul(c, '\n');
         line = c + (*c == '\n');
     }
@@ -154,13 +155,14 @@ void submission_read_script(struct arena *arena, const char *script, struct subm
 {
     if (string_after(script, BYTE_ORDER_MARK))
         script += strlen(BYTE_ORDER_MARK);
-    submission->body = first_command(script);
+    const char *last = NULL;
+    submission->body = first_command(script, &last);
     struct directive_reader reader = {.next = script};
     struct directive directive;
     const char *constraint = NULL;
     unsigned component = 0;
     size_t split = 0;
-    while (directive_next(&reader, &directive) && !directive.late) {
+    while (last && reader.next <= last && directive_next(&reader, &directive) && !directive.late) {
         if (directive.component != component) {
             component = directive.component;
             constraint = NULL;
