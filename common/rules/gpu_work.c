@@ -4,12 +4,10 @@
 /* Whether nothing in the whole job gives it a GPU, and its user has not said that it needs none. */
 static bool left_without_gpu(const struct trial *trial, const struct submission *submission)
 {
-    if (trial->request->cpu_only || submission->declined)
+    if (trial->request->cpu_only || submission_settles_gpus(submission))
         return false;
-    /* This component is judged before the others are seen, so only the script and the submit line tell of
-     * them. */
-    if (submission->heterogeneous ? submission->has_gpus || submission->whole_nodes
-                                  : trial->request->heterogeneous)
+    /* A het job's first component is judged before the others are seen. By REST, no text tells of them. */
+    if (trial->request->heterogeneous && !submission->heterogeneous)
         return false;
     return trial_gpu_wish(trial) == GPUS_UNSAID;
 }

@@ -27,7 +27,8 @@ const char *trial_quote(const struct trial *trial, const struct quotation *quota
         return arena_printf(trial->arena, "the command has `%s`", words);
     if (!file) {
         char *const *command = trial_reading(trial)->submission.command;
-        file = command ? path_name(*command) : "script";
+        /* An option's value with a space in it leaves some other word in the name's place. */
+        file = command && strpbrk(*command, "./") ? path_name(*command) : "script";
     }
     return arena_printf(trial->arena, "%s line %u has `%s`",
                         escape_excerpt(trial->arena, file, NAME_MAX_SHOWN), quotation->line, words);

@@ -146,8 +146,7 @@ struct script_reading *script_read_request(struct arena *arena, const struct req
     if (request->script)
         submission_read_script(arena, request->script, submission);
     submission_read_line(arena, request->client, request->submit_line, submission);
-    if (submission->wrap) /* whose words are no script's name */
-        submission->command = NULL;
+
     if (!request->script && (request->client == CLIENT_BATCH || !submission->command))
         return reading;
     struct script_source source = {

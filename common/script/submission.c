@@ -192,11 +192,12 @@ void submission_read_words(struct arena *arena, enum client client, char *const 
             words += used ? used : 1;
             continue;
         }
-        /* Only srun's components each have a command. */
+        /* Only srun's components each have a command. In a submit line, --wrap's text looks like one. */
+        bool more = client == CLIENT_SRUN || submission->wrap;
         size_t count = 0;
-        while (words[count] && !(client == CLIENT_SRUN && string_equal(words[count], ":")))
+        while (words[count] && !(more && string_equal(words[count], ":")))
             count++;
-        if (!submission->command)
+        if (!submission->command && !submission->wrap)
             submission->command =
                 memcpy((char **)arena_alloc(arena, count + 1, sizeof(*words)), words, count * sizeof(*words));
         words += count;

@@ -26,6 +26,13 @@ struct submission {
     } repeated;
 };
 
+/* Whether the job's user has said no to a GPU, or another of its components may have one. */
+static inline bool submission_settles_gpus(const struct submission *submission)
+{
+    return submission->declined ||
+           (submission->heterogeneous && (submission->has_gpus || submission->whole_nodes));
+}
+
 void submission_read_script(struct arena *arena, const char *script, struct submission *submission);
 
 /* `words` are the client's arguments, and end with NULL. */

@@ -1,29 +1,12 @@
 #include "evidence.h"
 
 #include "client_option.h"
+#include "command_line.h"
 #include "notes.h"
 #include "script/follow.h"
 #include "script/reading.h"
 #include "site/conf.h"
 #include "util/file.h"
-
-/* More than Linux lets a command line be, by default. */
-#define COMMAND_LINE_MAX (4UL << 20)
-
-/* SPANK is given neither the script's name nor, this early, srun's command. */
-static char *const *client_arguments(struct arena *arena)
-{
-    struct file line = {0};
-    struct error ignored = {.arena = arena};
-    if (file_read(arena, "/proc/self/cmdline", COMMAND_LINE_MAX, &line, &ignored) < 0)
-        line.length = 0;
-    struct LIST_OF(char *) words = {0};
-    for (size_t at = 0; at < line.length; at += strlen(line.bytes + at) + 1)
-        if (at)
-            list_push(arena, &words, line.bytes + at);
-    list_push(arena, &words, NULL);
-    return words.items;
-}
 
 /* sbatch has read the script already. A pipe cannot be read twice, so a script that came by one is NULL. */
 static const char *read_script(struct arena *arena, char *const *command)
@@ -58,7 +41,14 @@ void evidence_send(spank_t spank, struct arena *arena)
     if (policy_is_off(arena, policy))
         return;
     struct submission submission = {0};
-    submission_read_words(arena, client, client_arguments(arena), &submission);
+    struct strings words = command_line_words(arena);
+    list_push(arena, &words, NULL);
+    submission_read_words(arena, client, (char *const *)words.items, &submission);
+    /* The controller gets this line without its quotes, and may miss an option in it. */
+    if (submission_settles_gpus(&submission)) {
+        note_set(spank, JOB_NOTE_CPU_ONLY, "1");
+        return;
+    }
     struct script_source source = {.command = submission.command,
                                    .folder = client_option(arena, "chdir"),
                                    .exports = client_option(arena, "export")};

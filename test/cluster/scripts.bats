@@ -119,6 +119,10 @@ write_project() {
     done
     run as researcher srun -t 10 --test-only --gpus=0 python scripts/train.py
     accepted_in_silence
+    for option in --gres=none --gpus-per-task=0; do
+        try -n 1 --wrap 'python scripts/train.py' "$option"
+        accepted_in_silence
+    done
 }
 
 @test "a GPU in any component of a het job counts, and so does a whole node's" {
@@ -131,6 +135,8 @@ write_project() {
         try $words
         accepted_in_silence
     done
+    try --test-only --wrap 'python scripts/train.py' : -t 10 --gres=gpu:v100:1
+    accepted_in_silence
     try none.sh
     refused
     assert_equal "$(grep -c gpu-missing <<<"$output")" 1
@@ -229,14 +235,16 @@ write_project() {
     accepted_in_silence
 }
 
-@test "scrontab's jobs are judged by their script, and told what works there" {
+@test "scrontab's jobs are judged by their script, and can decline a GPU" {
     command -v scrontab || skip "this release's packages have no scrontab"
     write refused.cron '#SCRON -t 10' '0 0 1 1 * torchrun fit.py'
     write declined.cron '#SCRON -t 10 --gpus=0' '0 0 1 1 * torchrun fit.py'
     write variable.cron '#SCRON -t 10' '0 0 1 1 * ROCS_CPU_ONLY=1 torchrun fit.py'
     run as researcher scrontab refused.cron </dev/null
-    assert_output --partial '[gpu-missing]'
-    assert_output --partial '--gpus=0 or ROCS_CPU_ONLY=1'
+    assert_output --partial 'Invalid generic resource'
+    # scrontab shows a plugin's message only when it succeeds.
+    run controller_log
+    assert_line --regexp 'gpu-missing.*torchrun fit.py.*--gpus=0 or ROCS_CPU_ONLY=1'
     for table in declined.cron variable.cron; do
         run as researcher scrontab "$table" </dev/null
         accepted_in_silence
