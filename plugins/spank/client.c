@@ -31,6 +31,9 @@ void client_start(spank_t spank)
     } else {
         notes_drop(spank, NOTE_VARIABLE("ROCS_"));
     }
+    struct arena arena = {0};
+    client_env_preview(options_variable(&arena, JOB_OPTION_ENV));
+    arena_release(&arena);
 }
 
 static bool is_any(const char *text, const char *words, struct arena *arena)

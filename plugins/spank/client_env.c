@@ -8,8 +8,10 @@
 #include "say.h"
 #include "shell.h"
 #include "site/conf.h"
+#include "util/file.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct conda_tools find_tools(const struct vars *vars)
@@ -18,6 +20,52 @@ static struct conda_tools find_tools(const struct vars *vars)
     const struct policy *policy = policy_read_or_fallback(arena, policy_path(arena, conf_default_path()),
                                                           &(struct error){.arena = arena});
     return conda_tools_find(vars, shell_known_tools(vars), &policy_settings(arena, policy, NULL)->conda.base);
+}
+
+static int locate(const struct vars *vars, const struct conda_tools *tools, const char *typed,
+                  struct python_env *env, struct error *error)
+{
+    char *folder = getcwd(NULL, 0);
+    int result = env_locate(vars, tools, folder ? folder : "/", typed, env, error);
+    free(folder);
+    return result;
+}
+
+/* srun's PATH from before a preview; NULL while there is none. */
+static char *own_path;
+
+static void end_preview(void)
+{
+    if (own_path)
+        setenv("PATH", own_path, 1);
+    free(own_path);
+    own_path = NULL;
+}
+
+static void preview(struct vars *vars, const char *prefix,
+                    void (*edit)(struct vars *vars, const char *folder))
+{
+    if (!prefix || spank_context() != S_CTX_LOCAL || !vars_get(vars, "PATH"))
+        return;
+    own_path = strdup(vars_get(vars, "PATH"));
+    edit(vars, path_join(vars->arena, prefix, "bin"));
+    setenv("PATH", vars_get(vars, "PATH"), 1);
+}
+
+void client_env_preview(const char *typed)
+{
+    end_preview();
+    if (!typed || spank_context() != S_CTX_LOCAL)
+        return;
+    struct arena arena = {0};
+    struct vars vars = vars_from(&arena, (const char *const *)environ);
+    struct conda_tools tools = find_tools(&vars);
+    struct python_env env;
+    if (string_equal_nocase(typed, ENV_NONE))
+        preview(&vars, vars_filled(&vars, ENV_ACTIVE_VARIABLE), vars_path_remove);
+    else if (locate(&vars, &tools, typed, &env, &(struct error){.arena = &arena}) == 0)
+        preview(&vars, env.prefix, vars_path_lead);
+    arena_release(&arena);
 }
 
 /* A step runs in the env that its caller is in, which a `conda activate` in the script may have changed. */
@@ -72,10 +120,8 @@ static void resolve(spank_t spank, struct vars *vars, const char *typed)
     struct arena *arena = vars->arena;
     struct error error = {.arena = arena};
     struct conda_tools tools = find_tools(vars);
-    char *folder = getcwd(NULL, 0);
     struct python_env env;
-    int result = env_locate(vars, &tools, folder ? folder : "/", typed, &env, &error);
-    free(folder);
+    int result = locate(vars, &tools, typed, &env, &error);
     if (result == 0 && env.kind == ENV_CONDA)
         result = configured_read(env.prefix, &(struct vars){.arena = arena}, &error);
     if (result < 0 && (!*typed || !may_exist_later()))
@@ -88,10 +134,13 @@ static void resolve(spank_t spank, struct vars *vars, const char *typed)
     enum client client;
     if (result == 0 && client_known(&client) && client == CLIENT_SALLOC)
         activate_here(vars, &env, &tools);
+    else if (result == 0)
+        preview(vars, env.prefix, vars_path_lead); /* for a het step's later commands */
 }
 
 void client_env_take(spank_t spank, struct arena *arena, const char *typed)
 {
+    end_preview();
     struct vars vars = vars_from(arena, (const char *const *)environ);
     if (client_option_given("export") || client_option_given("export-file")) {
         struct conda_tools tools = find_tools(&vars);

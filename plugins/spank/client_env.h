@@ -6,6 +6,11 @@
 
 #include <slurm/spank.h>
 
+/* Under --bcast or LaunchParameters=test_exec, srun looks its command up on its own PATH, before
+ * init_post_opt. So this puts the env's programs first there as soon as the env is named. Each call undoes
+ * the last. */
+void client_env_preview(const char *typed);
+
 /* Notes the env for this job or step. `typed` is what this command was told, or NULL. If there is no such
  * env, says so and exits 1. */
 void client_env_take(spank_t spank, struct arena *arena, const char *typed);

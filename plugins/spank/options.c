@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "client_env.h"
 #include "notes.h"
 
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static int record(int option, const char *value, int remote)
         given[option].changed |= !string_equal(given[option].value, value);
     else
         given[option].value = arena_strdup(&values, value);
+    if (option == JOB_OPTION_ENV && !given[option].taken)
+        client_env_preview(given[option].value);
     return 0;
 }
 
@@ -44,22 +47,28 @@ void options_register(spank_t spank)
         spank_option_register(spank, &table[option]);
 }
 
+/* A login profile may export the variable again inside the job, where it must still lose to the option. */
+static const char *overruled_note(struct arena *arena, enum job_option option)
+{
+    return arena_printf(arena, "%s_OVERRULED", variables[option]);
+}
+
+const char *options_variable(struct arena *arena, enum job_option option)
+{
+    const char *value = getenv(variables[option]);
+    if (string_empty(value) || string_equal(note_get(overruled_note(arena, option)), value))
+        return NULL;
+    return arena_strdup(arena, value);
+}
+
 const char *options_take(spank_t spank, struct arena *arena, enum job_option option)
 {
-    const char *variable = arena_strdup(arena, getenv(variables[option]));
+    const char *variable = options_variable(arena, option);
     unsetenv(variables[option]);
     given[option].taken = true;
-    if (string_empty(variable))
-        return given[option].value;
-
-    /* A login profile may export the variable again inside the job, where it must still lose to the option.
-     */
-    const char *overruled = arena_printf(arena, "%s_OVERRULED", variables[option]);
-    if (given[option].value) {
-        note_set(spank, overruled, variable);
-        return given[option].value;
-    }
-    return string_equal(note_get(overruled), variable) ? NULL : variable;
+    if (variable && given[option].value)
+        note_set(spank, overruled_note(arena, option), variable);
+    return given[option].value ? given[option].value : variable;
 }
 
 bool options_changed(enum job_option option)

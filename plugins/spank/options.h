@@ -17,6 +17,9 @@ enum job_option {
 
 void options_register(spank_t spank);
 
+/* In a client: the option's variable, if it counts; else NULL. */
+const char *options_variable(struct arena *arena, enum job_option option);
+
 /* In a client: what this command was told, by the option or else by its variable; NULL if by neither. The
  * variable is used up, so that it reaches the job's steps as a note and a new job not at all. Call it once.
  */

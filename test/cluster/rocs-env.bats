@@ -122,6 +122,14 @@ END
     assert_output "$(lines alpha alpha alpha)"
 }
 
+@test "the env's program runs where srun looks the command up itself" {
+    local other=("PATH=$ENVS/beta/bin:$PATH")
+    run -0 user env "${other[@]}" SLURM_TEST_EXEC=1 srun --rocs-env=alpha python : python
+    assert_output "$(lines alpha alpha)"
+    run -0 user env "${other[@]}" ROCS_ENV=alpha srun --bcast=/tmp/sent python
+    assert_output alpha
+}
+
 @test "a nested srun does not activate twice, and may choose another env or none" {
     run result nested
     assert_output "$(lines x x beta '|||')"
