@@ -259,6 +259,9 @@ void python_read(struct python_file *file, struct span piece)
             read_name(&scan);
         else if (token_is(token, "(") || token_is(token, "["))
             read_bracket(&scan);
+        else if (token->depth && is_digit(*token->text.bytes) && token_is(&scan.last, "=") &&
+                 token_is(&scan.second_last, "device"))
+            note(&scan, &file->facts->names_cuda);
     }
     if (!file->facts->directive)
         file->facts->directive = scan.tokens.directive;

@@ -39,6 +39,7 @@ static const struct {
     {NEED_CERTAIN, "model = (Net()\n    .cuda())"},
     {NEED_CERTAIN, "parser.add_argument('--device', choices=['cpu', 'cuda'], default='cuda')"},
     {NEED_CERTAIN, "model = load(name, device_map='auto')"},
+    {NEED_CERTAIN, "from transformers import pipeline\nrun = pipeline(task, device=0)"},
     {NEED_CERTAIN, "dist.init_process_group('nccl')"},
     {NEED_CERTAIN, "import xgboost\nxgboost.train({'device': 'cuda'}, data)"},
     {NEED_CERTAIN, "platform = Platform.getPlatformByName('CUDA')"},
