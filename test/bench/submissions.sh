@@ -14,7 +14,7 @@ add_cluster() {
     cp /etc/slurm/{gres,cgroup}.conf /src/test/bench/job_submit.lua "$folder/"
     grep -vE '^(Include|ClusterName|StateSave|Slurmctld(Pid|Log)File)' /etc/slurm/slurm.conf >"$folder/slurm.conf"
     cat >>"$folder/slurm.conf" <<END
-ClusterName=$1
+ClusterName=with_$1
 SlurmctldPort=$2
 StateSaveLocation=/tmp/$1
 SlurmctldPidFile=/tmp/$1/pid
@@ -22,21 +22,23 @@ SlurmctldLogFile=/tmp/$1/log
 PluginDir=$own:$TOOLS
 JobSubmitPlugins=${plugins/none,/}
 END
-    sacctmgr -i add cluster "$1"
-    sacctmgr -i add account lab "Cluster=$1" QOS=normal,spot DefaultQOS=normal
-    sacctmgr -i add user researcher "Cluster=$1" Account=lab
+    sacctmgr -i add cluster "with_$1"
+    sacctmgr -i add account lab "Cluster=with_$1" QOS=normal,spot DefaultQOS=normal
+    sacctmgr -i add user researcher "Cluster=with_$1" Account=lab
 }
 
 burst() { SLURM_CONF=/etc/slurm/$1/slurm.conf as researcher "$TOOLS/rate" $JOBS </src/test/data/typical-job.sh; }
 
 # one_run: prints, for each kind, microseconds for a submission and for the median decision.
 one_run() {
-    local kind turn step
+    local kind turn step pid controllers=()
     local -A spent=()
     for kind in "${KINDS[@]}"; do
         rm -rf "/tmp/$kind"
         install -d -o slurm "/tmp/$kind"
         SLURM_CONF=/etc/slurm/$kind/slurm.conf STOPWATCH_FILE=/tmp/$kind/stopwatch slurmctld -D -i 2>/dev/null &
+        controllers+=($!)
+        disown
     done
     for kind in "${KINDS[@]}"; do
         wait_until burst "$kind"
@@ -47,8 +49,10 @@ one_run() {
             spent[$kind]=$((${spent[$kind]-0} + $(burst "$kind")))
         done
     done
-    jobs -p | xargs kill -KILL
-    wait 2>/dev/null
+    for pid in "${controllers[@]}"; do
+        kill -KILL "$pid"
+        wait_until process_gone "$pid"
+    done
     for kind in "${KINDS[@]}"; do
         sort -n "/tmp/$kind/stopwatch" | awk -v each="${spent[$kind]}" -v jobs=$((BURSTS * JOBS)) \
             '{ time[NR] = $1 } END { printf "%f %f ", each / jobs, time[int(NR / 2)] / 1000 }'

@@ -61,7 +61,7 @@ inside() {
 
 # need_database ROOT: makes the accounting database that this root's clusters start from.
 need_database() {
-    need_database_library "${1%-clean}"
+    locked "library-${1%-clean}" need_database_library "${1%-clean}"
     locked "database-${1%-clean}" quietly inside "$1" test/harness/database
 }
 

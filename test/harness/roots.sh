@@ -30,7 +30,8 @@ bootstrap() {
         keyring=$CACHE/roots/$OLDEST$KEYRING
     fi
     rm -rf --one-file-system "$2"
-    mkdir -p "${2%/*}"
+    # A root has setuid programs that nobody updates, so the host's users are kept out.
+    install -d -m 700 "${2%/*}"
     quietly unshare --mount mmdebstrap --mode=root --variant=apt --skip=cleanup/apt/lists \
         --keyring="$keyring" --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
         --aptopt='APT::Install-Recommends "false"' --aptopt='Acquire::Check-Valid-Until "false"' \
