@@ -35,12 +35,16 @@ setup_file() {
     victim unwilling spotter mcnode22 a100 --no-requeue
     victim cancelled spotter mcnode22 a100
     victim doomed spotter mcnode22 a100 --qos=doomed
+    # The last task has the id of the whole array. The first one's work is done at once.
+    # shellcheck disable=SC2016
+    submit spotter -t 60 -w mcnode31 --gres=gpu:v100:1 --array=1-2 --signal=B:USR1 -o /tmp/out-task%a --wrap \
+        'trap "exit 0" USR1; echo run 0; [ $SLURM_ARRAY_TASK_ID = 1 ] || { sleep 3600 & wait; }' >"$BATS_FILE_TMPDIR/array"
     victim audited steward mcnode33 v100 --qos=spot
     victim slow spotter mcnode33 v100 --qos=brief
     install -o spotter "$TEMPLATES"/{spot.sbatch,checkpointing.py} ~spotter
     submit spotter -w mcnode33 -o /tmp/out-template spot.sbatch --steps 1000000 >"$BATS_FILE_TMPDIR/template"
     submit spotter -t 5 --wrap true >"$BATS_FILE_TMPDIR/undisturbed"
-    for name in saves unwilling cancelled doomed audited slow; do
+    for name in saves unwilling cancelled doomed audited slow task2; do
         wait_until said "$name" 'run 0'
     done
     wait_until said template 'starting at step 0'
@@ -48,6 +52,8 @@ setup_file() {
 
     submit researcher -t 5 -w mcnode22 --gres=gpu:a100:4 --wrap true >"$BATS_FILE_TMPDIR/first"
     submit researcher -t 5 -w mcnode33 --gres=gpu:v100:3 --wrap true >"$BATS_FILE_TMPDIR/second"
+    wait_for_state "$(id_of array)_1" COMPLETED
+    submit researcher -t 5 -w mcnode31 --gres=gpu:v100:2 --wrap true >/dev/null
     wait_until said cancelled signalled
     scancel "$(id_of cancelled)"
     rm /tmp/hold-cancelled
@@ -91,6 +97,11 @@ stayed_ended() {
 @test "a job that outlasts its grace time is requeued once" {
     wait_for_state "$(id_of slow)" PENDING
     assert_equal "$(job_field "$(id_of slow)" Restarts)" 1
+}
+
+@test "of an array only the preempted task is requeued" {
+    wait_for_state "$(id_of array)_2" PENDING
+    assert_equal "$(job_state "$(id_of array)_1")" COMPLETED
 }
 
 @test "a job that was not preempted is not requeued" { stayed_ended undisturbed COMPLETED; }
