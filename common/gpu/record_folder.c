@@ -3,12 +3,16 @@
 #include "util/file.h"
 
 #include <dirent.h>
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -52,6 +56,32 @@ static int make_job_folder(const char *dir, int64_t job_id, struct error *error)
     if (mkdir(folder, 0755) == 0 ? chmod(folder, 0755) < 0 : errno != EEXIST)
         return error_set(error, "%s: %s", folder, strerror(errno));
     return 0;
+}
+
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t rights, uid_t id)
+{
+    return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights), htole32(id)};
+}
+
+/* An access list, because SlurmUser cannot give a file away, and the reader must not be able to write. */
+int record_restrict(const char *dir, uint32_t job_id, uid_t reader, struct error *error)
+{
+    const uid_t none = (uid_t)ACL_UNDEFINED_ID;
+    const struct {
+        uint32_t version;
+        struct posix_acl_xattr_entry entries[5];
+    } list = {htole32(POSIX_ACL_XATTR_VERSION),
+              {acl_entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE | ACL_EXECUTE, none),
+               acl_entry(ACL_USER, ACL_READ | ACL_EXECUTE, reader), acl_entry(ACL_GROUP_OBJ, 0, none),
+               acl_entry(ACL_MASK, ACL_READ | ACL_EXECUTE, none), acl_entry(ACL_OTHER, 0, none)}};
+    const char *folder = job_folder(error->arena, dir, job_id);
+    if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+        return error_set(error, "cannot make a folder in %s: %s", dir, strerror(errno));
+    if (setxattr(folder, "system.posix_acl_access", &list, sizeof(list), 0) == 0)
+        return 0;
+    error_format(error, "cannot set a POSIX access list in %s: %s", dir, strerror(errno));
+    chmod(folder, 0700);
+    return -1;
 }
 
 int record_save(const char *dir, const struct watch_record *record, struct error *error)

@@ -6,10 +6,16 @@
 #include "gpu/record.h"
 #include "util/text.h"
 
+#include <sys/types.h>
+
 #define RECORD_KEEP_DAYS 30
 
 /* Returns 0 if `dir` is a folder that the caller can write and other users cannot; else -1. */
 int record_folder_check(const char *dir, struct error *error);
+
+/* Closes the job's records, present and to come, to all but the caller and `reader`, who may only read them.
+ * Returns -1 if the file system has no access lists: they are then closed to `reader` too. */
+int record_restrict(const char *dir, uint32_t job_id, uid_t reader, struct error *error);
 
 /* Returns 0 or -1. */
 int record_save(const char *dir, const struct watch_record *record, struct error *error);

@@ -39,7 +39,7 @@ struct command {
     const char *name;
     const char *summary;     /* a few words, for the list of commands */
     const char *operands;    /* as the usage line shows them, or NULL */
-    const char *description; /* for --help, with its own line breaks and no last one */
+    const char *description; /* for --help: paragraphs, with a blank line between them */
     const struct cli_option *options;
     size_t min_arguments;
     size_t max_arguments;

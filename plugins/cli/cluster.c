@@ -49,6 +49,11 @@ void cluster_close(struct cluster *cluster)
     database_close(cluster->database);
 }
 
+bool cluster_hides_jobs(void)
+{
+    return (slurm_conf.private_data & PRIVATE_DATA_JOBS) && getuid() != 0;
+}
+
 int cluster_user(const struct cli *cli, struct user *user)
 {
     const char *name = cli_value(cli, "user");

@@ -36,6 +36,9 @@ void cluster_open_database(struct cluster *cluster);
 
 void cluster_close(struct cluster *cluster);
 
+/* True if PrivateData may hide other users' jobs from the caller. */
+bool cluster_hides_jobs(void);
+
 /* The user that --user names, or else the caller. Returns 0 or -1. */
 int cluster_user(const struct cli *cli, struct user *user);
 

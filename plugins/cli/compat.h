@@ -8,6 +8,10 @@
 
 #define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+/* As common/ takes it: 2411. */
+#define COMPAT_RELEASE \
+    (SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER) * 100 + SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER))
+
 /* libslurm exports its reading of slurm.conf, but declares it only in a private header. It is filled by
  * connect_library(). */
 extern slurm_conf_t slurm_conf;

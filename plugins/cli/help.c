@@ -16,8 +16,9 @@ static void print_program_help(struct arena *arena)
          "       rocs --help | --version\n\n"
          "Commands:");
     print_table(&table);
-    puts("\n`rocs COMMAND --help` describes a command. The exit status is 0 when all is well, 1 for a\n"
-         "rejection or a failed check, and 2 for wrong usage or input that cannot be read.");
+    print_paragraphs(
+        arena, "`rocs COMMAND --help` describes a command. The exit status is 0 when all is well, 1 "
+               "for a rejection or a failed check, and 2 for wrong usage or input that cannot be read.");
 }
 
 void help_print(struct arena *arena, const struct command *command)
@@ -34,8 +35,10 @@ void help_print(struct arena *arena, const struct command *command)
         table_cellf(&table, COLOUR_BOLD, "--%s%s%s", (*option)->name, value ? "=" : "", value ? value : "");
         table_cell(&table, COLOUR_NONE, (*option)->help);
     }
-    printf("Usage: rocs %s [OPTION]...%s%s\n\n%s\n\nOptions:\n", command->name, command->operands ? " " : "",
-           command->operands ? command->operands : "", command->description);
+    printf("Usage: rocs %s [OPTION]...%s%s\n", command->name, command->operands ? " " : "",
+           command->operands ? command->operands : "");
+    print_paragraphs(arena, command->description);
+    puts("\nOptions:");
     print_table(&table);
 }
 

@@ -4,10 +4,15 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 /* Rises only if a field changes its meaning or goes. New fields leave it alone. */
 #define JSON_FORMAT_VERSION 1
+
+#define HANGING_INDENT 2
+#define PROSE_COLUMNS 80
 
 static bool wants_colour(void)
 {
@@ -17,6 +22,60 @@ static bool wants_colour(void)
 const char *paint(struct arena *arena, enum colour colour, const char *text)
 {
     return colour_text(arena, wants_colour() ? colour : COLOUR_NONE, escape_text(arena, text));
+}
+
+static size_t terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : SIZE_MAX;
+}
+
+static size_t unbroken_length(const char *rest)
+{
+    bool command =
+        string_after(rest, "scontrol ") || string_after(rest, "sstat ") || string_after(rest, "systemctl ");
+    return command ? strlen(rest) : strcspn(rest, " ");
+}
+
+/* A byte is taken for a column, which can only make a line shorter. */
+static const char *fold(struct arena *arena, const char *words, size_t indent, size_t later_indent,
+                        size_t columns)
+{
+    struct text text = {.arena = arena};
+    size_t line_start = 0;
+    text_addf(&text, "%*s", (int)indent, "");
+    for (const char *rest = escape_text(arena, words); *rest;) {
+        size_t length = unbroken_length(rest);
+        text_add_bytes(&text, rest, length);
+        rest += length;
+        if (!*rest++)
+            break;
+        if (text.length - line_start + 1 + unbroken_length(rest) <= columns) {
+            text_add(&text, " ");
+        } else {
+            line_start = text.length + 1;
+            text_addf(&text, "\n%*s", (int)later_indent, "");
+        }
+    }
+    text_add(&text, "\n");
+    return text_string(&text);
+}
+
+const char *fold_sentence(struct arena *arena, size_t indent, const char *sentence)
+{
+    return fold(arena, sentence, indent, indent + HANGING_INDENT, terminal_columns());
+}
+
+void print_paragraphs(struct arena *arena, const char *paragraphs)
+{
+    size_t columns = terminal_columns() < PROSE_COLUMNS ? terminal_columns() : PROSE_COLUMNS;
+    for (const char *start = paragraphs; start;) {
+        const char *end = strstr(start, "\n\n");
+        struct strings lines =
+            strings_split(arena, end ? arena_strndup(arena, start, (size_t)(end - start)) : start, "\n");
+        printf("\n%s", fold(arena, strings_join(arena, &lines, " "), 0, 0, columns));
+        start = end ? end + 2 : NULL;
+    }
 }
 
 void print_table(const struct table *table)

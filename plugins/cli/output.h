@@ -9,6 +9,13 @@
 /* `text`, escaped, and coloured if standard output is a terminal that wants colour. */
 const char *paint(struct arena *arena, enum colour colour, const char *text);
 
+/* `sentence`, escaped and indented, as whole lines. On a terminal it is folded between words, but never
+ * within a command that it ends with, which must survive being copied. */
+const char *fold_sentence(struct arena *arena, size_t indent, const char *sentence);
+
+/* Prints each paragraph after a blank line, folded afresh to 80 columns or a narrower terminal. */
+void print_paragraphs(struct arena *arena, const char *paragraphs);
+
 void print_table(const struct table *table);
 
 /* One escaped line on standard error, after "rocs: ". */

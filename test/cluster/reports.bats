@@ -4,8 +4,17 @@
 load helpers
 
 HOSTILE=$'a\e[2J\n"\xff\xe2\x80\xae%j$(id)'
+ON_TERMINAL='import pty, sys; pty.spawn(sys.argv[1:])'
 
 batch() { submit researcher --time=10 "$@"; }
+
+# Takes ten seconds, so it runs beside the other tests: its database is a port that listens and never answers.
+ask_a_silent_database() {
+    sed '$a AccountingStoragePort=6820' /etc/slurm/slurm.conf >/tmp/silent.conf
+    SLURM_CONF=/tmp/silent.conf as researcher python3 -c 'import socket, subprocess, sys
+with socket.create_server(("127.0.0.1", 6820)):
+    print("status", subprocess.call(sys.argv[1:]))' rocs job "$FIRST" >/tmp/silent.out 2>&1
+}
 
 setup_file() {
     slurm_conf SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=86400 SuspendTimeout=600 \
@@ -15,17 +24,17 @@ setup_file() {
     cluster_start
     echo driver=down >/run/rocs-standin/mcnode24
     export LC_ALL=C.UTF-8 REQUEUED DROPPED LATE FIRST SECOND CAPPED TAKER TAKER2 FAILED MEASURED NO_FOLDER NO_DRIVER \
-        ARRAY HET CANCELLED HELD ORPHAN NAMED
+        ARRAY HET CANCELLED HELD ORPHAN NAMED NO_ENV PARKED WITHDRAWN
 
     REQUEUED=$(submit spotter --time=10 --gres=gpu:v100:3 --wrap 'sleep 600')
     DROPPED=$(submit spotter --time=10 --gres=gpu:v100:2 -w mcnode31 --no-requeue --wrap 'sleep 600')
-    LATE=$(batch -w mcnode01 --wrap 'sleep 600')
+    LATE=$(batch -w mcnode01 --wrap 'exec sleep 600')
     FIRST=$(batch --gres=gpu:a100:1 -w mcnode22 --wrap 'sleep 600')
     SECOND=$(batch --gres=gpu:a100:1 -w mcnode22 --wrap 'sleep 600')
     CANCELLED=$(batch -w mcnode01 --wrap 'sleep 600')
     FAILED=$(batch -w mcnode01 -J train -o '%x-%4j.out' -e logs.err --mem=2G \
         --wrap 'srun false; srun sh -c "kill -SEGV \$\$"; echo "loss is NaN" >&2; exit 3')
-    MEASURED=$(batch -w mcnode01 -c2 --mem=1G --acctg-freq=task=1 --wrap 'python3 -c "import time
+    MEASURED=$(batch -w mcnode01 -c2 --time=60 --mem=4G --acctg-freq=task=1 --wrap 'python3 -c "import time
 kept = bytearray(200 << 20)
 while time.process_time() < 1: pass
 time.sleep(2)"')
@@ -38,8 +47,17 @@ time.sleep(2)"')
     ORPHAN=$(batch --dependency="afterok:$FAILED" --wrap true)
     NAMED=$(batch -w mcnode01 -J "$HOSTILE" -o named.out --wrap 'printf "\033]0;title\007\n"; exit 1')
 
+    PARKED=$(batch -w mcnode01 --wrap 'sleep 600')
+    WITHDRAWN=$(batch --hold --wrap true)
+    as researcher mkdir -p gone/{bin,conda-meta}
+    as researcher touch gone/conda-meta/history
+    NO_ENV=$(batch -w mcnode01 --hold --rocs-env=./gone --wrap true)
+    rm -r ~researcher/gone
+    scontrol release "$NO_ENV"
+    scancel "$WITHDRAWN"
+
     local job
-    for job in "$REQUEUED" "$DROPPED" "$LATE" "$FIRST" "$SECOND" "$CANCELLED"; do
+    for job in "$PARKED" "$REQUEUED" "$DROPPED" "$LATE" "$FIRST" "$SECOND" "$CANCELLED"; do
         wait_for_state "$job" RUNNING
     done
     CAPPED=$(batch --gres=gpu:a100:1 -w mcnode23 --wrap 'sleep 600')
@@ -48,6 +66,8 @@ time.sleep(2)"')
     scontrol update job="$LATE" TimeLimit=1
     scontrol update job="$LATE" EndTime=now+3
     as steward scancel "$CANCELLED"
+    scontrol requeuehold "$PARKED"
+    ask_a_silent_database 3>&- &
 }
 
 # holds FILTER ARG...: succeeds if jq's FILTER holds of what `rocs ARG... --json` prints for the researcher.
@@ -141,6 +161,7 @@ warned() {
     as researcher sh -c "$(as researcher rocs job "$waiting" | grep -o 'scontrol .*')"
     wait_until holds '[.jobs[].cause] == ["completed", "completed", "completed"]' job "$waiting"
     job_is "$ORPHAN" '.cause == "impossible" and .reason == "DependencyNeverSatisfied"'
+    job_is "$PARKED" '.explanation[0] == "It was put on hold when it was requeued." and .expected_start == null'
 }
 
 @test "a failed job shows its exit code, each step's end, its files and its last lines" {
@@ -157,6 +178,14 @@ warned() {
     refute_output --partial 'loss is NaN'
 }
 
+@test "the last lines are left out once a later job has written to the file" {
+    job_is "$FAILED" '.last_lines != []'
+    touch -d '1 hour' ~researcher/logs.err
+    run -0 as researcher rocs job "$FAILED"
+    touch ~researcher/logs.err -r ~researcher/train-*.out
+    refute_output --partial 'loss is NaN'
+}
+
 @test "a step that ran out of memory is named under a FAILED job" {
     # Only a cgroup can find a step out of memory, so the test writes what Slurm then records.
     job_is "$FAILED" '.steps[0].state == "FAILED"'
@@ -167,9 +196,11 @@ warned() {
     assert_line --partial -- '--mem=4G'
 }
 
-@test "a failed GPU check and a missing output folder are named" {
+@test "a lost env, a failed GPU check and a missing output folder are named" {
+    job_is "$NO_ENV" '.cause == "env" and .exit_code == 78 and (.last_lines[-1] | startswith("rocs: [env]"))'
     job_is "$NO_DRIVER" '.cause == "gpu-check" and .exit_code == 69'
-    job_is "$NO_FOLDER" '.cause == "launch-failure" and .stdout == "/nowhere/out"'
+    job_is "$NO_FOLDER" '.cause == "launch-failure" and .stdout == "/nowhere/out" and .signal == null
+        and (.advice[0] | contains("--output"))'
 }
 
 @test "efficiency agrees with sacct's figures" {
@@ -180,7 +211,7 @@ warned() {
     holds ".jobs[0].efficiency | (\"${cpu#*:}\" | tonumber) as \$cpu | (.cpu_seconds - \$cpu | fabs) < 0.01
         and (.cpu_percent - 100 * \$cpu / (2 * $elapsed) | fabs) < 0.2 and .cpu_seconds >= 1
         and .peak_memory_mb == (${kilobytes%K} / 1024 | ceil) and .peak_memory_mb >= 200
-        and (.memory_percent - .peak_memory_mb / 10.24 | fabs) < 0.1" job "$MEASURED"
+        and (.memory_percent - .peak_memory_mb / 40.96 | fabs) < 0.1" job "$MEASURED"
 }
 
 @test "a cancelled job says who cancelled it" {
@@ -215,12 +246,18 @@ warned() {
 }
 
 @test "colour is for terminals, unless NO_COLOR is set" {
-    local on_terminal='import pty, sys; pty.spawn(sys.argv[1:])'
-    run -0 env TERM=xterm python3 -c "$on_terminal" rocs gpus </dev/null
+    run -0 env TERM=xterm python3 -c "$ON_TERMINAL" rocs gpus </dev/null
     assert_output --partial $'\e[31moff-policy\e[0m'
-    run -0 env TERM=xterm NO_COLOR=1 python3 -c "$on_terminal" rocs gpus </dev/null
+    run -0 env TERM=xterm NO_COLOR=1 python3 -c "$ON_TERMINAL" rocs gpus </dev/null
     assert_output --partial off-policy
     refute_output --partial $'\e'
+}
+
+@test "on a terminal sentences fold between words, and a command stays whole" {
+    run -0 as researcher env NO_COLOR=1 python3 -c "$ON_TERMINAL" sh -c "stty columns 60; rocs job $CAPPED" </dev/null
+    output=${output//$'\r'/}
+    assert_output --partial $'per user; it asks for 1, and\n    researcher holds 2'
+    assert_output --partial $'preemption:\n    scontrol update job='"$CAPPED QOS=spot"
 }
 
 @test "nodes are described in words, with the reason and the power state" {
@@ -258,6 +295,8 @@ warned() {
     advice=$(as researcher rocs job "$CAPPED" | grep -o 'scontrol .*')
     as researcher sh -c "$advice"
     job_is "$CAPPED" '.cause == "running" and .qos == "spot"'
+    run -0 as researcher sh -c "$(as researcher rocs job "$FIRST" | grep -o 'sstat .*')"
+    assert_line --regexp "^$FIRST.batch +00:"
     holds '.gpus[0] | .used == 3 and .preemptible == 1 and .quota.held == 2' gpus
 }
 
@@ -272,12 +311,11 @@ warned() {
 }
 
 @test "a database that hangs is given up on" {
-    kill -STOP "$(daemon_pid slurmdbd)"
-    run --separate-stderr as researcher rocs job "$FIRST"
-    kill -CONT "$(daemon_pid slurmdbd)"
-    assert_success
+    wait_until grep -q ^status /tmp/silent.out
+    run cat /tmp/silent.out
+    assert_line 'status 0'
     assert_line '  It is running.'
-    assert_regex "$stderr" '^rocs: cannot reach the accounting database .*: no answer in 10 seconds'
+    assert_line --regexp '^rocs: cannot reach the accounting database .*: no answer in 10 seconds'
 }
 
 @test "a job that timed out is told what to ask for" {
@@ -310,12 +348,26 @@ warned() {
     fi
 }
 
+@test "recent lists each cancelled job once, also one that was never free to start" {
+    holds "[.jobs[] | select(.state == \"CANCELLED\").job_id] == [$CANCELLED, $WITHDRAWN]" recent
+}
+
+@test "a job that used little of its request is told to ask for less" {
+    # There is no advice on a run of under five minutes, so the test makes this one begin earlier.
+    mariadb slurm_acct_db -e "UPDATE rocs_job_table SET time_start = time_end - 400 WHERE id_job = $MEASURED"
+    holds '.jobs[0].advice == ["A shorter limit starts sooner: --time=00:15:00.", "Less memory would do: --mem=1G.",
+        "It kept 0.0 of its 2 CPUs busy on average: try 1 CPU in all."]' job "$MEASURED"
+}
+
 @test "a quota that PrivateData hides is left out, and not shown as unused" {
     slurm_conf PrivateData=jobs
     restart_slurmctld
     holds '.gpus[0].quota.held == 2' gpus
     run -0 as guest rocs gpus --user researcher --json
     assert_equal "$(jq '.gpus[0].quota' <<<"$output")" null
+    refused 'there is no job 999999 that you may see$' rocs job 999999
+    run -0 as guest rocs recent --user steward
+    assert_output 'steward has had no jobs in the last 7 days that you may see.'
 }
 
 @test "with the database down, the controller answers alone" {

@@ -23,8 +23,8 @@ driver() {
 watch_policy() {
     mkdir -p "/etc/watch/$1"
     ln -sf /etc/slurm/{slurm,gres}.conf "/etc/watch/$1"
-    jq -n --arg dir "$RECORDS" '{watch: {mode: "cancel", interval: "0:01", warn_after: "0:02", cancel_after: "0:07",
-        dir: $dir}} | '"${2:-.}" >"/etc/watch/$1/new"
+    printf '{"watch": {"mode": "cancel", "interval": "0:01", "warn_after": "0:02", "cancel_after": "0:07", "dir": "%s"}}' \
+        "$RECORDS" | if (($# > 1)); then jq "$2"; else cat; fi >"/etc/watch/$1/new"
     mv "/etc/watch/$1/new" "/etc/watch/$1/rocs.json"
 }
 
@@ -49,4 +49,7 @@ events() { watch_log "$1" | sed -n "s/.* event=\([^ ]*\) job=$2 .*/\1/p" | paste
 logged() { grep -E "$2" "$LOGS/watch-$1.log"; }
 
 # samples NODE JOB: prints the number of samples of the job's first GPU in the record of its first run.
-samples() { jq '.gpus[0].counts | add // 0' "$RECORDS/job-$2/$1.0.json"; }
+# Tests poll it, and jq is slow to start.
+samples() {
+    [[ $(<"$RECORDS/job-$2/$1.0.json") =~ \"counts\":\[([0-9,]*) ]] && echo $((0${BASH_REMATCH[1]:++}${BASH_REMATCH[1]//,/+}))
+}

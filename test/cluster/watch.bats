@@ -25,6 +25,7 @@ add_nodes() {
         watch_node "$node" gpu:v100:4 "$FOUR"
     done
     watch_node mixed gpu:v100:1,gpu:a100:1 'Name=gpu Type=a100 File=/dev/nvidia0' 'Name=gpu Type=v100 File=/dev/nvidia1'
+    watch_node whole gpu:v100:1 "$ONE"
     watch_node shards gpu:v100:1,shard:4 "$ONE" 'Name=shard Count=4'
     slurm_conf 'PartitionName=mc Nodes=ALL Default=YES State=UP'
 
@@ -37,6 +38,7 @@ add_nodes() {
     driver array 'minor=0 percent=90' minor={1..3}
     driver left 'minor=0 percent=90' 'minor=1 percent=0' minor={2,3}' percent=90'
     driver right 'minor=0 percent=0' minor={1..3}' percent=90'
+    driver whole "$IDLE"
     driver shards "$IDLE"
     driver down driver=down
 }
@@ -44,6 +46,8 @@ add_nodes() {
 add_policies() {
     watch_policy modes '.overrides = [{when: {users: ["guest"]}, watch: {mode: "off"}},
         {when: {users: ["steward"]}, watch: {mode: "audit"}}, {when: {qos: ["spot"]}, watch: {mode: "warn"}}]'
+    watch_policy half
+    sed -i '$a PrivateData=jobs' /etc/watch/half/slurm.conf
     watch_policy audit '.mode = "audit"'
     watch_policy off '.mode = "off"'
     watch_policy nofolder 'del(.watch.dir)'
@@ -77,6 +81,7 @@ add_jobs() {
     job faulty researcher faults gpu:v100:3
     job v100 researcher mixed gpu:v100:1
     job a100 researcher mixed gpu:a100:1
+    job whole researcher whole none --exclusive
     job shard researcher shards shard:1
     job array researcher array gpu:v100:1 --array=0-2
     wait_until all_running
@@ -181,7 +186,8 @@ warned_afresh() {
     assert_output --partial 'rocs: [watch] GPU 2 on half (/dev/nvidia2) averaged 3% over 2 seconds; the minimum is 15%.'
     assert_output --partial 'a CPU-bound data loader'
     assert_output --regexp 'the job will be cancelled at 20.*, 5 seconds after this warning'
-    refute_output --partial 'GPU 1'
+    refute_output --regexp 'GPU 1|whole nodes'
+    assert logged half 'a GPU under 15% for 2 seconds is warned, and cancelled after 7 seconds in all$'
     run jq -e '.gpus[1] | .cancellation.idle_seconds >= 7 and .cancellation.at >= .warning.cancel_at - 1' \
         "$RECORDS/job-$(id_of half)/half.0.json"
     assert_success
@@ -197,6 +203,26 @@ warned_afresh() {
     assert_line --regexp '^  half +0 +80% +8.8 of 32 GiB +[* ]*[*]$'
     run -0 as researcher rocs job --json "$(id_of half)"
     assert_equal "$(jq -c '.jobs[0].watch | [.gpus[].mean_percent, .cancellation.index]' <<<"$output")" '[90,3,2]'
+}
+
+@test "under PrivateData a record is for its job's owner alone, who cannot change it" {
+    local folder
+    folder=$RECORDS/job-$(id_of half)
+    cancelled half
+    run -0 as researcher cat "$folder/half.0.json"
+    run -1 as guest cat "$folder/half.0.json"
+    run -2 as guest ls "$folder"
+    run -1 as researcher touch "$folder/half.1.json"
+    run -0 as guest cat "$RECORDS/job-$(id_of a100)/mixed.0.json"
+}
+
+@test "a CPU job that was given a whole GPU node is warned, and never cancelled" {
+    wait_until logged whole event=would-cancel
+    assert_equal "$(job_state "$(id_of whole)")" RUNNING
+    run cat /tmp/out-whole
+    assert_output --partial 'The job has whole nodes, as with --exclusive'
+    assert_output --partial 'The job will not be cancelled'
+    refute_output --partial 'data loader'
 }
 
 @test "the user's text stays text in the mail" {
@@ -217,6 +243,8 @@ warned_afresh() {
 @test "a job that recovers survives" {
     survives recovers
     assert_regex "$(events recovers "$(id_of recovers)")" 'warn reset$'
+    write_policy </etc/watch/recovers/rocs.json
+    wait_until as researcher sh -c "rocs job $(id_of recovers) | grep 'the minimum is 15%. This warning was lifted at 20'"
 }
 
 @test "GPUs are told apart by device file, whatever the order of gres.conf and the driver" {
@@ -264,7 +292,9 @@ warned_afresh() {
     untouched audit
     untouched off
     untouched nofolder
-    assert logged nofolder 'watch.dir is not set; only logging'
+    assert logged nofolder 'watch.dir is not set in the policy; only logging'
+    assert logged nofolder 'is logged, and nothing more$'
+    assert logged off 'the watch is off$'
     refute logged off event=
     untouched broken
     assert logged broken 'min_precent.*only logging'

@@ -198,12 +198,15 @@ static const struct {
     struct ending ending;
     const char *cause, *sentence;
 } failures[] = {
-    {{78, 0}, "env", "cannot get its --rocs-env"},
-    {{127, 0}, "exit-code", "cannot find"},
-    {{137, 0}, "exit-code", "killed by SIGKILL: memory"},
-    {{255, 0}, "exit-code", "exit code 255."},
-    {{-1, SIGUSR1}, "signal", "no handler for its --signal"},
-    {{-1, 40}, "signal", "signal 40"},
+    {{.code = 78}, "env", "cannot get its --rocs-env"},
+    {{.code = 75}, "exit-code", "should be run again"},
+    {{.code = -1, .launch_error = ESLURMD_IO_ERROR}, "launch-failure", "the output file"},
+    {{.code = -1, .launch_error = ESLURMD_EXECVE_FAILED}, "launch-failure", "could not be launched: Slurmd"},
+    {{.code = 127}, "exit-code", "cannot find"},
+    {{.code = 137}, "exit-code", "killed by SIGKILL: memory"},
+    {{.code = 255}, "exit-code", "exit code 255."},
+    {{.code = -1, .signal = SIGUSR1}, "signal", "no handler for its --signal"},
+    {{.code = -1, .signal = 40}, "signal", "signal 40"},
 };
 
 START_TEST(exit_codes_and_signals_are_explained)
@@ -235,6 +238,26 @@ START_TEST(reasons_to_wait_are_told_apart)
     struct job job = ended_job(JOB_PENDING);
     job.reason = waits[_i].reason;
     ck_assert_str_eq(tell(&job, "normal").cause, waits[_i].cause);
+}
+END_TEST
+
+static const struct {
+    const char *detail, *sentence;
+} holds[] = {
+    {NULL, "by its owner"},
+    {"launch failed requeued held", "a node failed to launch it"},
+    {"user env retrieval failed requeued held", "login environment"},
+    {"job requeued in special exit state", "when it was requeued"},
+};
+
+START_TEST(a_hold_that_slurm_made_is_not_blamed_on_the_owner)
+{
+    struct job job = ended_job(JOB_PENDING);
+    job.reason = "JobHeldUser";
+    job.detail = holds[_i].detail;
+    struct story story = tell(&job, "normal");
+    assert_contains(story.sentences.items[0], holds[_i].sentence);
+    assert_contains(story.advice.items[0], "scontrol release 15");
 }
 END_TEST
 
@@ -281,6 +304,7 @@ static void add_tests(TCase *tests)
     add_table_test(tests, advice_after_a_timeout_keeps_to_the_policy, timeouts);
     add_table_test(tests, a_wasteful_job_is_told_to_ask_for_less, uses);
     add_table_test(tests, exit_codes_and_signals_are_explained, failures);
+    add_table_test(tests, a_hold_that_slurm_made_is_not_blamed_on_the_owner, holds);
     add_table_test(tests, reasons_to_wait_are_told_apart, waits);
     tcase_add_test(tests, a_job_over_its_cap_by_itself_is_told_that_it_never_starts);
     add_table_test(tests, node_states_are_put_in_words, node_states);

@@ -61,6 +61,8 @@ START_TEST(only_plain_addresses_reach_the_mailer)
 }
 END_TEST
 
+static struct strings problems;
+
 static const char *printed(const json_t *report)
 {
     char *bytes = NULL;
@@ -77,7 +79,7 @@ START_TEST(a_record_of_version_1_is_reported)
 {
     setenv("TZ", "UTC", 1);
     tzset();
-    json_t *report = watch_report(&test_arena, VERSION_1, 42, 1000, 1790000000);
+    json_t *report = watch_report(&test_arena, VERSION_1, 42, 1000, 1790000000, &problems);
     setenv("LC_ALL", "C", 1);
     ck_assert_str_eq(printed(report),
                      "\nGPU use\n"
@@ -100,9 +102,9 @@ END_TEST
 
 START_TEST(an_earlier_job_with_the_same_id_is_not_reported)
 {
-    ck_assert_ptr_null(watch_report(&test_arena, VERSION_1, 42, 1001, 1790000000));
-    ck_assert_ptr_null(watch_report(&test_arena, VERSION_1, 42, 1000, 1800000000));
-    ck_assert_ptr_null(watch_report(&test_arena, "", 42, 1000, 0));
+    ck_assert_ptr_null(watch_report(&test_arena, VERSION_1, 42, 1001, 1790000000, &problems));
+    ck_assert_ptr_null(watch_report(&test_arena, VERSION_1, 42, 1000, 1800000000, &problems));
+    ck_assert_ptr_null(watch_report(&test_arena, "", 42, 1000, 0, &problems));
     ck_assert_ptr_null(watch_report_cancellation(&test_arena, NULL));
     ck_assert_str_eq(printed(NULL), "");
 }

@@ -12,7 +12,7 @@ static int not_found(const struct cli *cli, const struct cluster *cluster)
         return error_set(cli->error, "%s", cluster->no_controller);
     if (cluster->no_database)
         return error_set(cli->error, "the controller knows no job %s, and %s", id, cluster->no_database);
-    return error_set(cli->error, "there is no job %s", id);
+    return error_set(cli->error, "there is no job %s%s", id, cluster_hides_jobs() ? " that you may see" : "");
 }
 
 static int prepare(struct teller *teller, const struct jobs *jobs, struct error *error)
@@ -64,9 +64,15 @@ static int report(const struct cli *cli, const struct cluster *cluster, const st
     list_each(job, &jobs)
         list_push(cli->arena, &stories, story_tell(&teller, job));
     show(cli, &teller, &stories);
-    list_each(story, &stories)
+    const char *unread = NULL;
+    list_each(story, &stories) {
+        if (!unread && story->unread.count)
+            unread = story->unread.items[0];
         story_release(story);
+    }
 
+    if (unread)
+        print_warning(cli->arena, "cannot read the watch's record: %s", unread);
     if (cluster->no_controller)
         print_warning(cli->arena, "%s; this is what the database last heard", cluster->no_controller);
     else if (cluster->no_database && (cluster->keeps_accounts || job_ended(&jobs.items[0])))
@@ -88,7 +94,7 @@ static int run(struct cli *cli)
 
 const struct command job_command = {
     .name = "job",
-    .summary = "explain why a job waits or why it ended, and what to ask for next time",
+    .summary = "explain why a job waits or ended, and what to ask for next time",
     .operands = "JOBID",
     .description = "Explains a job in plain words: why it waits or how it ended, its steps, GPUs and output\n"
                    "files, how much of its request it used, and what to ask for next time.\n\n"

@@ -1,5 +1,6 @@
 #include "job/convert.h"
 
+#include "job/asked.h"
 #include "util/duration.h"
 
 #include <sys/wait.h>
@@ -18,6 +19,9 @@ static struct ending ending_of(uint32_t status)
     if (status >= NO_VAL || status == OOM_STATUS)
         return (struct ending){.code = -1};
     int value = (int)(status & 0xffff);
+    /* No process leaves both a code and a signal. That is one of Slurm's error numbers. */
+    if (WIFSIGNALED(value) && WEXITSTATUS(value))
+        return (struct ending){.code = -1, .launch_error = value};
     if (WIFSIGNALED(value))
         return (struct ending){.code = -1, .signal = WTERMSIG(value)};
     return (struct ending){.code = WEXITSTATUS(value)};
@@ -52,41 +56,18 @@ static void set_resources(struct arena *arena, struct job *job, const struct tre
         gpus_add(arena, &job->gpus, "", (uint32_t)untyped);
 }
 
-static void add_gres(struct arena *arena, struct gpu_stocks *gpus, const char *gres, uint32_t times)
-{
-    struct gpu_stocks found = site_parse_gres(arena, gres);
-    list_each(stock, &found)
-        gpus_add(arena, gpus, stock->type, stock->count * times);
-}
-
-/* One of a request's fields, "gres/gpu:a100=2" or "gres:gpu:a100:2", is a node's Gres= once the marks go. */
-static void add_asked(struct arena *arena, struct gpu_stocks *gpus, const char *field, uint32_t times)
-{
-    if (gpus->count)
-        return;
-    struct strings items = strings_split(arena, field, ",");
-    list_each(item, &items) {
-        const char *rest = string_after(*item, "gres");
-        if (rest && *rest) {
-            struct strings parts = strings_split(arena, rest + 1, "=");
-            add_gres(arena, gpus, strings_join(arena, &parts, ":"), times && times < NO_VAL ? times : 1);
-        }
-    }
-}
-
 /* The tracked resources name only the GPUs that AccountingStorageTRES lists; the controller knows them all.
  */
 static void set_untracked_gpus(struct arena *arena, struct job *job, const slurm_job_info_t *info)
 {
     struct gpu_stocks gpus = {0};
-    for (uint32_t node = 0; job->started && node < info->gres_detail_cnt; node++)
-        add_gres(arena, &gpus, info->gres_detail_str[node], 1);
-    if (!job->gpus.count) {
-        add_asked(arena, &gpus, info->tres_per_job, 1);
-        add_asked(arena, &gpus, info->tres_per_node, info->num_nodes);
-        add_asked(arena, &gpus, info->tres_per_task, info->num_tasks);
-        add_asked(arena, &gpus, info->tres_per_socket, info->num_nodes);
+    for (uint32_t node = 0; job->started && node < info->gres_detail_cnt; node++) {
+        struct gpu_stocks held = site_parse_gres(arena, info->gres_detail_str[node]);
+        list_each(stock, &held)
+            gpus_add(arena, &gpus, stock->type, stock->count);
     }
+    if (!gpus.count && !job->gpus.count)
+        gpus = asked_gpus(arena, info);
     if (gpus.count)
         job->gpus = gpus;
 }
@@ -99,8 +80,9 @@ static void set_live_times(struct job *job, const slurm_job_info_t *info, time_t
     job->ended = job_ended(job) ? info->end_time : 0;
     if (job_state(job) == JOB_RUNNING && job->time_limit != DURATION_UNLIMITED)
         job->expected_end = info->end_time;
+    /* A held job, whose priority is 0, keeps the estimate that it had before. */
     if (job_state(job) == JOB_PENDING)
-        job->expected_start = info->start_time > now ? info->start_time : 0;
+        job->expected_start = info->start_time > now && info->priority ? info->start_time : 0;
     else if (!string_empty(info->nodes) || !string_empty(info->tres_alloc_str))
         job->started = info->start_time;
     if (!job->started)

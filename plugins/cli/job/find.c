@@ -151,16 +151,44 @@ struct jobs jobs_merge(const struct cluster *cluster, struct jobs *live, struct 
     return merged;
 }
 
+static int find_runs_since(const struct cluster *cluster, uid_t uid, time_t since, list_t *states,
+                           struct jobs *runs, struct error *error)
+{
+    slurmdb_job_cond_t query = {.flags = JOBCOND_FLAG_NO_STEP,
+                                .usage_start = since,
+                                .usage_end = cluster->now + CLOCK_SLACK_SECONDS,
+                                .state_list = states,
+                                .userid_list = database_list_of(arena_printf(cluster->arena, "%u", uid))};
+    int result = find_runs(cluster, &query, runs, error);
+    slurm_list_destroy(query.userid_list);
+    return result;
+}
+
+/* Asked for a span of time, the database leaves out a job that ended before it might start: one that was
+ * held, or waited for another job or its --begin. Asked for the states too, it has them. */
+static int add_never_eligible(const struct cluster *cluster, uid_t uid, time_t since, struct jobs *runs,
+                              struct error *error)
+{
+    struct jobs ended = {0};
+    list_t *states = database_list_of(arena_printf(cluster->arena, "%d", JOB_CANCELLED));
+    slurm_list_append(states, arena_printf(cluster->arena, "%d", JOB_DEADLINE));
+    int result = find_runs_since(cluster, uid, since, states, &ended, error);
+    slurm_list_destroy(states);
+    sort(runs, by_run);
+    size_t known = runs->count;
+    list_each(run, &ended)
+        if (!known || !bsearch(run, runs->items, known, sizeof(*run), by_run))
+            list_push(cluster->arena, runs, *run);
+    return result;
+}
+
 int jobs_find_recent(const struct cluster *cluster, uid_t uid, time_t since, struct jobs *jobs,
                      struct error *error)
 {
     struct jobs live = {0}, runs = {0};
-    slurmdb_job_cond_t query = {.flags = JOBCOND_FLAG_NO_STEP,
-                                .usage_start = since,
-                                .userid_list = database_list_of(arena_printf(cluster->arena, "%u", uid))};
-    int result = find_runs(cluster, &query, &runs, error);
-    slurm_list_destroy(query.userid_list);
-    if (result < 0 || jobs_find_live(cluster, uid, &live, error) < 0)
+    if (find_runs_since(cluster, uid, since, NULL, &runs, error) < 0 ||
+        add_never_eligible(cluster, uid, since, &runs, error) < 0 ||
+        jobs_find_live(cluster, uid, &live, error) < 0)
         return -1;
     struct jobs merged = jobs_merge(cluster, &live, &runs);
     list_each(job, &merged)

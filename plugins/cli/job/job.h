@@ -5,10 +5,14 @@
 #include "cluster.h"
 #include "job/id.h"
 
-/* How a process ended: with a code, or by a signal. */
+/* How far the clocks of the controller, a file server and this host may differ. */
+#define CLOCK_SLACK_SECONDS 120
+
+/* How a process ended: with a code, by a signal, or before it began. */
 struct ending {
     int code;
-    int signal; /* 0 for none */
+    int signal;       /* 0 for none */
+    int launch_error; /* Slurm's error number, or 0 */
 };
 
 struct step {

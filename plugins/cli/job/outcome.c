@@ -9,8 +9,6 @@
 /* A shell gives a command that a signal killed this code plus the signal's number. */
 #define SHELL_SIGNAL_BASE 128
 #define MOST_STEPS_TOLD 3
-/* The error number that a step leaves when it cannot open its files, as it reads when taken for a status. */
-#define LAUNCH_SIGNAL (ESLURMD_IO_ERROR & 0x7f)
 
 static const struct known_code {
     int code;
@@ -22,6 +20,7 @@ static const struct known_code {
      "The line that begins `rocs: [gpu-check]` in its output says why."},
     {EX_CONFIG, "env", "which rocs gives a task that cannot get its --rocs-env",
      "The line that begins `rocs: [env]` in its output says why."},
+    {EX_TEMPFAIL, "exit-code", "by which a program says that it stopped early and should be run again", NULL},
     {126, "exit-code", "which a shell gives for a command that may not be run", NULL},
     {127, "exit-code", "which a shell gives for a command that it cannot find", NULL},
 };
@@ -50,9 +49,17 @@ static const char *signal_words(struct arena *arena, int signal)
                    : words_signal(arena, signal);
 }
 
-/* The rest of a sentence that begins with who ended. */
+/* These two give the rest of a sentence that begins with who ended. */
+static const char *launch_words(struct arena *arena, int error)
+{
+    return error ? arena_printf(arena, "could not be launched: %s", slurm_strerror(error))
+                 : "could not be launched";
+}
+
 static const char *ending_words(struct arena *arena, const struct ending *ending)
 {
+    if (ending->launch_error)
+        return launch_words(arena, ending->launch_error);
     if (ending->signal)
         return arena_printf(arena, "was killed by %s", signal_words(arena, ending->signal));
     if (ending->code <= 0)
@@ -80,16 +87,16 @@ static void take_known_code(const struct teller *teller, struct story *story, in
 static void tell_failure(const struct teller *teller, struct story *story)
 {
     const struct job *job = story->job;
-
-    if (string_equal(job->reason, "JobLaunchFailure") && !job->ending.signal) {
-        story->cause = "launch-failure";
-        story_say(teller, story, "Slurm could not launch it.");
-    } else if (job->ending.signal == LAUNCH_SIGNAL) {
+    if (job->ending.launch_error == ESLURMD_IO_ERROR) {
         story->cause = "launch-failure";
         story_say(teller, story,
                   "Slurm could not launch it, most often because it cannot write the output file.");
         story_advise(teller, story,
                      "Check that the folders of --output and --error exist, and may be written.");
+    } else if (job->ending.launch_error ||
+               (string_equal(job->reason, "JobLaunchFailure") && !job->ending.signal)) {
+        story->cause = "launch-failure";
+        story_say(teller, story, "It %s.", launch_words(teller->cluster->arena, job->ending.launch_error));
     } else {
         story->cause = job->ending.signal ? "signal" : "exit-code";
         story_say(teller, story, "It %s.", ending_words(teller->cluster->arena, &job->ending));
@@ -124,7 +131,8 @@ static void tell_steps(const struct teller *teller, struct story *story)
     bool ran_out = job_state(job) == JOB_COMPLETE || job_state(job) == JOB_FAILED;
     int64_t told = 0;
     list_each(step, &job->steps) {
-        bool failed = step->state == JOB_FAILED || (step->state == JOB_CANCELLED && step->ending.signal);
+        bool failed = step->state == JOB_FAILED ||
+                      (step->state == JOB_CANCELLED && (step->ending.signal || step->ending.launch_error));
         bool repeats = job_state(job) == JOB_FAILED && job->steps.count == 1;
         if (step->state == JOB_OOM && (ran_out || job_state(job) == JOB_OOM))
             story->cause = "out-of-memory";

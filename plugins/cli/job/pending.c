@@ -75,21 +75,34 @@ static const struct reason {
      "It will never start: it asks for more memory than its partition allows.", RESUBMIT "less memory."},
     {"QOSMin*", "impossible", "It will never start: it asks for less than its QoS demands.",
      RESUBMIT "another --qos."},
-    {GPU_CAP_REASON, "gpu-cap", "With it, its owner would be over the GPU cap of its QoS.", NULL},
+    {GPU_CAP_REASON, "gpu-cap", "It waits on the GPU cap that its QoS sets for each user.", NULL},
     {"*MaxJobsPerUser*", "limit", "Its owner already runs as many jobs as its QoS allows.", NULL},
     {"AssocMaxJobsLimit", "limit", "Its owner already runs as many jobs as the account allows.", NULL},
     {"*Grp*RunMinutes*", "limit",
      "The running jobs of its QoS or account have booked all the time that they may.", NULL},
     {"*Grp*Minutes*", "limit", "Its QoS or account has too little of its budget left for it.", NULL},
-    {"*Max*PerUser*", "limit", "With it, its owner would be over a limit of its QoS.", NULL},
-    {"*PerAccount", "limit", "With it, its account would be over a limit of its QoS.", NULL},
-    {"QOS*", "limit", "With it, the jobs in its QoS would be over their limit.", NULL},
-    {"Assoc*", "limit", "With it, the jobs of its account would be over their limit.", NULL},
+    {"*Max*PerUser*", "limit", "It waits on a limit that its QoS sets for each user.", NULL},
+    {"*PerAccount", "limit", "It waits on a limit that its QoS sets for each account.", NULL},
+    {"QOS*", "limit", "It waits on a limit that all jobs in its QoS share.", NULL},
+    {"Assoc*", "limit", "It waits on a limit of its account.", NULL},
     {"*", "other", "It waits.", NULL},
 };
 
-static const struct reason *find_reason(const char *name)
+/* Slurm files these holds under the owner's, and tells them apart only in its longer text. */
+static const struct reason requeue_holds[] = {
+    {"launch fail*", "held", "It is held because a node failed to launch it, most often in its Prolog.",
+     "That is seldom the job's fault. Release it: scontrol release #"},
+    {"user env *", "held", "It is held because its owner's login environment did not load on the node.",
+     "Check that your shell's start-up files end promptly, then: scontrol release #"},
+    {"job requeued in *", "held", "It was put on hold when it was requeued.",
+     "Release it: scontrol release #"},
+};
+
+static const struct reason *find_reason(const char *name, const char *detail)
 {
+    for (size_t i = 0; detail && string_equal(name, "JobHeldUser") && i < COUNT_OF(requeue_holds); i++)
+        if (fnmatch(requeue_holds[i].pattern, detail, 0) == 0)
+            return &requeue_holds[i];
     const struct reason *reason = reasons;
     while (fnmatch(reason->pattern, name, 0) != 0)
         reason++;
@@ -184,7 +197,7 @@ void story_pending(const struct teller *teller, struct story *story)
     struct arena *arena = teller->cluster->arena;
     const char *name = job->reason ? job->reason : "None";
     bool requeued = job->restarts > 0 && string_equal(name, "BeginTime");
-    const struct reason *reason = find_reason(teller->cluster->no_controller ? "" : name);
+    const struct reason *reason = find_reason(teller->cluster->no_controller ? "" : name, job->detail);
     story->cause = reason->cause;
     story_say(teller, story, "%s",
               requeued ? "After a requeue, Slurm has a job wait a short while." : reason->sentence);

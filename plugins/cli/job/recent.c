@@ -6,6 +6,7 @@
 #include "words.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define DEFAULT_DAYS 7
 #define MOST_DAYS 3650
@@ -94,8 +95,9 @@ static int report(const struct cli *cli, const struct cluster *cluster, const st
     } else if (jobs.count) {
         print_jobs(cli->arena, &jobs);
     } else {
-        printf("%s has had no jobs in the last %s.\n", escape_text(cli->arena, user->name),
-               days == 1 ? "day" : words_count(cli->arena, days, "day"));
+        printf("%s has had no jobs in the last %s%s.\n", escape_text(cli->arena, user->name),
+               days == 1 ? "day" : words_count(cli->arena, days, "day"),
+               cluster_hides_jobs() && user->uid != getuid() ? " that you may see" : "");
     }
     if (cluster->no_controller)
         print_warning(cli->arena, "%s; this is what the database last heard", cluster->no_controller);

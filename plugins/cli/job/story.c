@@ -1,7 +1,6 @@
 #include "job/story.h"
 
 #include "job/find.h"
-
 #include "util/hostlist.h"
 #include "watch/report.h"
 #include "words.h"
@@ -34,8 +33,10 @@ static void tell_running(const struct teller *teller, struct story *story)
     story->cause = "running";
     if (!job->live && !teller->cluster->no_controller) {
         story->cause = "other";
-        story_say(teller, story,
-                  "The database has not heard that it ended, but the controller does not show it.");
+        story_say(teller, story, "%s",
+                  cluster_hides_jobs() && job->uid != getuid()
+                      ? "The controller hides other users' jobs; this is what the database last heard."
+                      : "The database has not heard that it ended, but the controller does not show it.");
     } else if (job_state(job) == JOB_SUSPENDED) {
         story->cause = "suspended";
         story_say(teller, story, "It is suspended, by an admin or to make room for another job.");
@@ -49,6 +50,10 @@ static void tell_running(const struct teller *teller, struct story *story)
         if (job->expected_end)
             story_say(teller, story, "It reaches its time limit at %s.",
                       words_time(arena, job->expected_end));
+        /* libslurm hands out a running step's figures in a form that only Slurm's own commands can read. */
+        if (!teller->brief && job->uid == getuid())
+            story_advise(teller, story,
+                         "For its CPU and memory use so far: sstat -a -j %u -o JobID,AveCPU,MaxRSS", job->id);
     }
 }
 
@@ -106,7 +111,8 @@ static void tell_preemptions(const struct teller *teller, struct story *story)
     else if (job->restarts > 0)
         story_say(teller, story, "It was requeued %s.", times(arena, job->restarts));
     /* Before 24.05, a job that saves its work and exits in its grace time is not recorded as preempted. */
-    if (!last && job->earlier.count && job->earlier.items[job->earlier.count - 1].state == JOB_REQUEUE)
+    if (!SLURM_SINCE(24, 5) && !last && job->earlier.count &&
+        job->earlier.items[job->earlier.count - 1].state == JOB_REQUEUE)
         last = &job->earlier.items[job->earlier.count - 1];
     if (job_ended(job) && job->warned && job_state(job) != JOB_PREEMPTED)
         story_say(teller, story, "It was being preempted when it ended.");
@@ -119,10 +125,17 @@ static void tell_preemptions(const struct teller *teller, struct story *story)
                   job_user(arena, other), other->qos, other->nodes);
 }
 
-static const char *read_tail(struct arena *arena, const char *path, bool *cut)
+/* Jobs often share one file name, and then the file holds the lines of whichever ran last. */
+static bool written_by(const struct job *job, const struct stat *status)
+{
+    return !job->ending.launch_error && status->st_mtime >= job->started - CLOCK_SLACK_SECONDS &&
+           status->st_mtime <= job->ended + CLOCK_SLACK_SECONDS;
+}
+
+static const char *read_tail(struct arena *arena, const struct job *job, const char *path, bool *cut)
 {
     struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !written_by(job, &status))
         return NULL;
     int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file < 0)
@@ -146,7 +159,7 @@ static void read_last_lines(struct arena *arena, struct story *story)
     if (!path || job->uid != getuid())
         return;
     bool cut = false;
-    struct strings lines = strings_split(arena, read_tail(arena, path, &cut), "\n");
+    struct strings lines = strings_split(arena, read_tail(arena, job, path, &cut), "\n");
     size_t first = lines.count > TAIL_LINES ? lines.count - TAIL_LINES : (size_t)(cut && lines.count > 1);
     for (; first < lines.count; first++)
         list_push(arena, &story->last_lines, lines.items[first]);
@@ -157,7 +170,8 @@ struct story story_tell(const struct teller *teller, const struct job *job)
     const struct cluster *cluster = teller->cluster;
     struct story story = {.job = job};
     if (job->started)
-        story.watch = watch_report(cluster->arena, teller->watch_dir, job->id, job->uid, job->submitted);
+        story.watch =
+            watch_report(cluster->arena, teller->watch_dir, job->id, job->uid, job->submitted, &story.unread);
     if (job_ended(job))
         story_outcome(teller, &story);
     else if (job_state(job) == JOB_PENDING)

@@ -30,6 +30,7 @@ struct story {
     struct usage usage;
     struct strings last_lines; /* of a failed job's error output */
     json_t *watch;             /* what the watch recorded, or NULL */
+    struct strings unread;     /* why, for each of its records that cannot be read */
 };
 
 /* What the stories of one job's tasks share, so that Slurm is asked once. */

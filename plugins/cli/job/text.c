@@ -40,12 +40,20 @@ static void print_heading(struct arena *arena, const char *heading)
     printf("\n%s\n", paint(arena, COLOUR_BOLD, heading));
 }
 
-static void print_lines(struct arena *arena, const char *heading, const struct strings *lines, size_t max)
+static void print_sentences(struct arena *arena, const char *heading, const struct strings *sentences)
 {
-    if (heading && lines->count)
+    if (heading && sentences->count)
         print_heading(arena, heading);
+    list_each(sentence, sentences)
+        fputs(fold_sentence(arena, INDENT, *sentence), stdout);
+}
+
+static void print_last_lines(struct arena *arena, const struct strings *lines)
+{
+    if (lines->count)
+        print_heading(arena, "Last lines of its output");
     list_each(line, lines)
-        printf("%*s%s\n", INDENT, "", escape_excerpt(arena, *line, max));
+        printf("%*s%s\n", INDENT, "", escape_excerpt(arena, *line, LINE_BYTES));
 }
 
 static void add_fact(struct table *table, const char *name, const char *value)
@@ -172,8 +180,8 @@ void print_story(struct arena *arena, const struct story *story)
     if (job_state(job) == JOB_PENDING && job->reason)
         printf(" (%s)", job->reason);
     putchar('\n');
-    print_lines(arena, NULL, &story->sentences, SIZE_MAX);
-    print_lines(arena, "Last lines of its output", &story->last_lines, LINE_BYTES);
+    print_sentences(arena, NULL, &story->sentences);
+    print_last_lines(arena, &story->last_lines);
     print_facts(arena, job);
     if (job->earlier.count)
         print_earlier(arena, job);
@@ -181,7 +189,7 @@ void print_story(struct arena *arena, const struct story *story)
         print_steps(arena, job);
     print_usage(arena, job, &story->usage);
     watch_report_print(stdout, arena, story->watch);
-    print_lines(arena, job_ended(job) ? "Next time" : "What to do", &story->advice, SIZE_MAX);
+    print_sentences(arena, job_ended(job) ? "Next time" : "What to do", &story->advice);
 }
 
 struct task_group {
@@ -232,9 +240,9 @@ void print_array(struct arena *arena, const struct stories *stories)
         /* Beyond the first sentence, tasks that ran have each a story of their own. */
         struct strings said = story->sentences;
         said.count = group->numbers.count > 1 ? 1 : said.count;
-        print_lines(arena, NULL, &said, SIZE_MAX);
+        print_sentences(arena, NULL, &said);
         if (group->numbers.count <= 1)
-            print_lines(arena, NULL, &story->advice, SIZE_MAX);
+            print_sentences(arena, NULL, &story->advice);
     }
     printf("\n`rocs job %u_TASK` tells more about one task.\n", job->array_id);
 }

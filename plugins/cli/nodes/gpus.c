@@ -101,7 +101,7 @@ static bool sees_jobs_of(uid_t uid, const struct jobs *jobs)
     list_each(job, jobs)
         if (job->uid == uid)
             return true;
-    return !(slurm_conf.private_data & PRIVATE_DATA_JOBS) || getuid() == uid || getuid() == 0;
+    return !cluster_hides_jobs() || getuid() == uid;
 }
 
 static int by_type(const void *left, const void *right)

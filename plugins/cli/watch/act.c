@@ -80,7 +80,11 @@ static struct strings warning_lines(const struct round *round, const struct watc
         if (gpu.warning.cancel_at < earliest.cancel_at)
             earliest.cancel_at = gpu.warning.cancel_at > earliest.at ? gpu.warning.cancel_at : earliest.at;
     }
-    list_push(arena, &lines, SENTENCE_CAUSES);
+    if (job->holder.whole_nodes)
+        list_push(arena, &lines,
+                  "The job has whole nodes, as with --exclusive, and so holds all their GPUs.");
+    if (job->holder.asked_for_gpus)
+        list_push(arena, &lines, SENTENCE_CAUSES);
     list_push(arena, &lines, sentence_outlook(arena, &earliest));
     const char *url = policy_settings(arena, round->policy, NULL)->help_url;
     list_push(arena, &lines,

@@ -1,6 +1,7 @@
 #include "watch/controller.h"
 
 #include "compat.h"
+#include "job/asked.h"
 #include "util/child.h"
 #include "util/hostlist.h"
 #include "util/load_job.h"
@@ -114,6 +115,7 @@ static struct holder describe(struct arena *arena, const job_info_t *job, const 
     uint32_t passing = JOB_CONFIGURING | JOB_COMPLETING | JOB_RESIZING | JOB_STOPPED;
     /* A job that was preempted by suspension keeps that time after it resumes. */
     bool in_grace = job->preempt_time && job->preempt_time >= job->suspend_time;
+    bool asked = asked_gpus(arena, job).count || (job->ntasks_per_tres && job->ntasks_per_tres < NO_VAL16);
     return (struct holder){
         .id = id,
         .run = job->restart_cnt,
@@ -127,6 +129,8 @@ static struct holder describe(struct arena *arena, const job_info_t *job, const 
         .suspended = job->suspend_time,
         .working = (job->job_state & JOB_STATE_BASE) == JOB_RUNNING && !(job->job_state & passing) &&
                    job->state_reason != WAIT_PROLOG && !in_grace,
+        .whole_nodes = job->shared == JOB_SHARED_NONE || !asked,
+        .asked_for_gpus = asked,
         .name = arena_strdup(arena, job->name),
         .mail_user = arena_strdup(arena, job->mail_user),
         .subject = {.user = user_name(arena, job, before),

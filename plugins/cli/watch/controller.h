@@ -24,6 +24,8 @@ struct holder {
     time_t started;
     time_t suspended; /* when it was last suspended or resumed */
     bool working;     /* not suspended, being set up or being preempted */
+    bool whole_nodes; /* so it holds all their GPUs, whatever it asked for */
+    bool asked_for_gpus;
     const char *name;
     const char *mail_user;
     struct subject subject; /* the user is NULL if the name cannot be found */

@@ -4,9 +4,13 @@
 #include "util/text.h"
 
 static const char *const all_well[TOPIC_COUNT] = {
-    [TOPIC_POLICY] = "the policy is valid again",        [TOPIC_FOLDER] = "watch.dir can be used now",
-    [TOPIC_CONTROLLER] = "the controller answers again", [TOPIC_GRES_CONF] = "gres.conf is valid again",
-    [TOPIC_DRIVER] = "the driver answers again",         [TOPIC_FAULTS] = "no GPU reports a fault now",
+    [TOPIC_POLICY] = "the policy is valid again",
+    [TOPIC_FOLDER] = "watch.dir can be used now",
+    [TOPIC_CONTROLLER] = "the controller answers again",
+    [TOPIC_GRES_CONF] = "gres.conf is valid again",
+    [TOPIC_DRIVER] = "the driver answers again",
+    [TOPIC_FAULTS] = "no GPU reports a fault now",
+    [TOPIC_PRIVACY] = "users can see their own jobs' records again",
 };
 
 void journal(const char *format, ...)

@@ -10,6 +10,8 @@ void journal(const char *format, ...) PRINTF_LIKE(1, 2);
 enum topic {
     TOPIC_POLICY,
     TOPIC_FOLDER,
+    TOPIC_MODE, /* no fault, and never NULL: it is logged at the start and at each change */
+    TOPIC_PRIVACY,
     TOPIC_CONTROLLER,
     TOPIC_GRES_CONF,
     TOPIC_DRIVER,

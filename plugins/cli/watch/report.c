@@ -44,6 +44,10 @@ static json_t *warning_json(struct arena *arena, const struct watch_record *reco
     const char *message = sentence_warning(arena, record->node, gpu);
     if (!warning->lifted_at && !gpu->cancellation.at)
         message = arena_printf(arena, "%s %s", message, sentence_outlook(arena, warning));
+    /* The job's end lifts a warning too, and then the record goes no further. */
+    else if (warning->lifted_at && warning->lifted_at + 1 < record->updated)
+        message = arena_printf(arena, "%s This warning was lifted at %s.", message,
+                               words_time(arena, warning->lifted_at));
     json_t *object = event_json(arena, record, gpu, warning, message);
     json_object_set_new(object, "cancel_time", json_time(warning->cancel_at));
     json_object_set_new(object, "lifted_time", json_time(warning->lifted_at));
@@ -68,14 +72,12 @@ static bool belongs(const struct watch_record *record, uid_t owner, time_t submi
     return record->uid == owner && (record->started >= submitted || record->updated > submitted);
 }
 
-json_t *watch_report(struct arena *arena, const char *dir, uint32_t job_id, uid_t owner, time_t submitted)
+json_t *watch_report(struct arena *arena, const char *dir, uint32_t job_id, uid_t owner, time_t submitted,
+                     struct strings *problems)
 {
     if (string_empty(dir))
         return NULL;
-    struct strings problems = {0};
-    struct watch_records records = record_load_job(arena, dir, job_id, &problems);
-    list_each(problem, &problems)
-        print_warning(arena, "cannot read the watch's record: %s", *problem);
+    struct watch_records records = record_load_job(arena, dir, job_id, problems);
     int64_t run = -1;
     list_each(record, &records)
         if (belongs(record, owner, submitted) && record->run > run)
@@ -184,11 +186,13 @@ void watch_report_print(FILE *stream, struct arena *arena, const json_t *report)
     fprintf(stream, "\nGPU use\n%s", table_render(&table, false));
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
-        fprintf(stream, "  Warned at %s: %s\n", words_time(arena, number_at(warning, "time")),
-                escape_text(arena, text_at(warning, "message")));
+        const char *sentence =
+            arena_printf(arena, "Warned at %s: %s", words_time(arena, number_at(warning, "time")),
+                         text_at(warning, "message"));
+        fputs(fold_sentence(arena, table.indent, sentence), stream);
     }
     if (json_array_size(warnings))
-        fputs("  " SENTENCE_CAUSES "\n", stream);
+        fputs(fold_sentence(arena, table.indent, SENTENCE_CAUSES), stream);
 }
 
 const char *watch_report_cancellation(struct arena *arena, const json_t *report)

@@ -52,13 +52,35 @@ static const char *usable_folder(struct arena *arena, const char *dir)
 {
     struct error error = {.arena = arena};
     if (!*dir)
-        error_format(&error, "watch.dir is not set");
+        error_format(&error, "watch.dir is not set in the policy");
     else if (record_folder_check(dir, &error) < 0)
         error_format(&error, "watch.dir cannot be used: %s", error.text);
     if (error.text)
         error_format(&error, "%s" ONLY_LOGGING, error.text);
     journal_problem(TOPIC_FOLDER, error.text);
     return error.text ? NULL : dir;
+}
+
+static bool is_on(const struct settings *settings)
+{
+    return settings->mode != POLICY_OFF && settings->watch.mode != WATCH_OFF;
+}
+
+/* What an admin wants to read first: whether this service will do anything to a job. */
+static void log_mode(const struct round *round, const struct settings *settings)
+{
+    struct arena *arena = round->arena;
+    const char *deed = "logged, and nothing more";
+    if (round->dir && settings->mode == POLICY_ENFORCE && settings->watch.mode == WATCH_WARN)
+        deed = "warned, and never cancelled";
+    if (round->dir && settings->mode == POLICY_ENFORCE && settings->watch.mode == WATCH_CANCEL)
+        deed = arena_printf(arena, "warned, and cancelled after %s in all",
+                            duration_words(arena, settings->watch.cancel_after));
+    const char *rule = "the watch is off";
+    if (is_on(settings))
+        rule = arena_printf(arena, "a job with a GPU under %u%% for %s is %s", settings->watch.min_percent,
+                            duration_words(arena, settings->watch.warn_after), deed);
+    journal_problem(TOPIC_MODE, arena_printf(arena, "unless an override applies, %s", rule));
 }
 
 static void read_policy(struct service *service, struct round *round)
@@ -75,11 +97,7 @@ static void read_policy(struct service *service, struct round *round)
                                  : interval > LONGEST_INTERVAL ? LONGEST_INTERVAL
                                                                : interval);
     round->dir = error.text ? NULL : usable_folder(round->arena, settings->watch.dir);
-}
-
-static bool is_on(const struct settings *settings)
-{
-    return settings->mode != POLICY_OFF && settings->watch.mode != WATCH_OFF;
+    log_mode(round, settings);
 }
 
 static bool on_for_anyone(const struct round *round)
@@ -256,6 +274,7 @@ const struct command watch_command = {
         "Samples this node's GPUs, keeps each job's figures for `rocs job`, and warns or cancels jobs\n"
         "that leave a GPU idle, as \"watch\" in the policy says. It runs until it is stopped, as\n"
         "SlurmUser or root, and logs to standard error. Its node is SLURMD_NODENAME, or else this host.\n"
+        "Until the policy names a shared folder in watch.dir, it only logs.\n"
         "To run it: systemctl enable --now rocs-watch",
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "watch/watched.h"
 
+#include "compat.h"
 #include "gpu/record_folder.h"
 #include "util/duration.h"
 #include "util/escape.h"
@@ -163,6 +164,9 @@ void watched_configure(const struct round *round, struct watched *job)
     /* Two overrides, each valid alone, can leave no time between the warning and the end. */
     if (mode == WATCH_CANCEL && settings->watch.cancel_after <= settings->watch.warn_after)
         mode = WATCH_WARN;
+    /* A CPU job that Slurm gave a whole GPU node is doing the work that it came for. */
+    if (mode == WATCH_CANCEL && !job->holder.asked_for_gpus)
+        mode = WATCH_WARN;
     struct window_limits limits = {.min_percent = settings->watch.min_percent,
                                    .warn_after = milliseconds(settings->watch.warn_after),
                                    .cancel_after = milliseconds(settings->watch.cancel_after),
@@ -242,11 +246,22 @@ void watched_sample(const struct round *round, struct watched *job)
         sample_gpu(round, job, i);
 }
 
+static void keep_private(const struct round *round, const struct watched *job)
+{
+    struct error error = {.arena = round->arena};
+    if (record_restrict(round->dir, job->holder.id, job->holder.uid, &error) < 0)
+        error_format(&error, "%s; under PrivateData=jobs, users cannot see their own jobs' records",
+                     error.text);
+    journal_problem(TOPIC_PRIVACY, error.text);
+}
+
 bool watched_save(const struct round *round, struct watched *job)
 {
     if (!round->dir)
         return false;
     struct error error = {.arena = round->arena};
+    if (slurm_conf.private_data & PRIVATE_DATA_JOBS)
+        keep_private(round, job);
     job->record.updated = time(NULL);
     bool saved = record_save(round->dir, &job->record, &error) == 0;
     if (!saved && !job->unsaved)
