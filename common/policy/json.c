@@ -9,6 +9,16 @@
 
 #define LONGEST_STRING 1024
 
+/* Jansson's words for the two commonest slips do not name them. */
+static const char *hint_for(const char *cause)
+{
+    if (string_ends_with(cause, "near '/'") || string_ends_with(cause, "near '#'"))
+        return " (JSON has no comments)";
+    if (string_ends_with(cause, "string or '}' expected near '}'") || string_ends_with(cause, "unexpected token near ']'"))
+        return " (no comma may follow the last item)";
+    return "";
+}
+
 /* Jansson's own limit is deep enough to strain a thread's stack. Returns the line at fault, or 0. */
 static unsigned line_too_deep(const char *bytes, size_t length)
 {
@@ -47,7 +57,7 @@ int node_load(struct node *root, const char *bytes, size_t length)
     json_error_t cause;
     root->json = json_loadb(bytes, length, JSON_REJECT_DUPLICATES, &cause);
     if (!root->json)
-        return node_fail(root, "line %d: %s", cause.line, escape_text(root->error->arena, cause.text));
+        return node_fail(root, "line %d: %s%s", cause.line, escape_text(root->error->arena, cause.text), hint_for(cause.text));
     return 0;
 }
 

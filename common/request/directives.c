@@ -31,7 +31,7 @@ static bool is_separator(const char *at, const char *end)
 
 bool directive_next(struct directive_reader *reader, struct directive *directive)
 {
-    while (!string_empty(reader->next)) {
+    while (!string_empty(reader->next) && !(reader->late && reader->header_only)) {
         const char *line = reader->next;
         const char *end = line + strcspn(line, "\n");
         reader->next = *end ? end + 1 : end;

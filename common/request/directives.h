@@ -20,6 +20,7 @@ struct directive_reader {
     unsigned line;
     unsigned component;
     bool late;
+    bool header_only; /* stop at the first command, and so find no late line */
 };
 
 /* Finds the next #SBATCH line, late ones included. Allocates nothing. False at the end of the script. */

@@ -24,9 +24,9 @@ enum client {
 /* Strings are borrowed, and NULL when not given. Counts are 0 when not given. */
 struct request {
     enum client client;
-    bool heterogeneous; /* a component of a het job; --test-only does not tell */
-    unsigned component; /* which, from 0 */
-    bool quiet;         /* --parsable, even if the script and the submit line do not show it */
+    bool heterogeneous;                    /* a component of a het job; --test-only does not tell */
+    unsigned component;                    /* which, from 0 */
+    const struct het_options *het_options; /* stands in for the script in a later component; or NULL */
 
     const char *user;
     const char *account;
@@ -70,6 +70,8 @@ struct request {
     uint32_t signal;   /* of --signal */
     bool signal_batch; /* its B: */
     bool no_requeue;
+
+    bool resized; /* by an update, which Slurm may then give up on before it sets the time limit */
 
     /* What the job will run. A het job's later components and an update have none of it. */
     const char *script;

@@ -1,6 +1,7 @@
 /* Which options apply to which component: the script, then the variables, then the command line. */
 #include "request/directives.h"
 #include "request/sbatch_draft.h"
+#include "request/spelling.h"
 #include "util/escape.h"
 #include "util/hostlist.h"
 #include "util/nearest.h"
@@ -366,6 +367,17 @@ static void exclude_others_nodes(struct sbatch *sbatch)
     }
 }
 
+/* As the submit plugin does, which gets the script with the first component alone. */
+static void share_options(struct sbatch *sbatch)
+{
+    if (sbatch->components.count < 2)
+        return;
+    struct het_options *options = arena_new(sbatch->arena, struct het_options);
+    *options = request_het_options(sbatch->arena, &sbatch->components.items[0].request, sbatch->release);
+    list_each(component, &sbatch->components)
+        component->request.het_options = options;
+}
+
 void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *const *environment)
 {
     struct arena *arena = sbatch->arena;
@@ -404,6 +416,7 @@ void sbatch_read_script(struct sbatch *sbatch, const char *script, const char *c
         list_push(arena, &sbatch->components, (struct sbatch_component){job, options, header->last_line});
     }
     exclude_others_nodes(sbatch);
+    share_options(sbatch);
 }
 
 struct sbatch sbatch_amended(const struct sbatch *sbatch, const struct amendments *amendments)

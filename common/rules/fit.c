@@ -41,6 +41,17 @@ static uint64_t tasks_on(const struct request *request, const struct node_kind *
     return cpus / count_max(request->cpus_per_task, 1);
 }
 
+/* How many of a node's GPUs can have the CPUs and memory that the request wants for each. */
+static uint64_t usable_gpus(const struct request *request, const struct node_kind *kind, const char *type)
+{
+    uint64_t gpus = kind_gpus(kind, type);
+    if (request->cpus_per_gpu && kind->cpus)
+        gpus = count_min(gpus, kind->cpus / request->cpus_per_gpu);
+    if (request->memory_per_gpu_mb && kind->memory_mb)
+        gpus = count_min(gpus, kind->memory_mb / request->memory_per_gpu_mb);
+    return gpus;
+}
+
 static uint64_t nodes_for(const struct trial *trial, const struct gpu_ask *ask)
 {
     const struct placement *placement = trial_placement(trial);
@@ -169,11 +180,13 @@ bool ask_fits(const struct trial *trial, const struct reach *reach, const struct
     uint32_t *nodes = arena_alloc(trial->arena, kinds->count, sizeof(*nodes));
     uint64_t count = 0;
     uint64_t tasks = 0;
+    uint64_t usable = 0;
     list_each(kind, kinds) {
         if (reach->nodes[kind->index] && kind_fits(trial, kind, ask, fit)) {
             nodes[kind->index] = reach->nodes[kind->index];
             count += nodes[kind->index];
             tasks = count_add(tasks, count_multiply(nodes[kind->index], tasks_on(trial->request, kind)));
+            usable = count_add(usable, nodes[kind->index] * usable_gpus(trial->request, kind, ask->type));
         } else if (placement->required[kind->index]) {
             return false;
         }
@@ -188,7 +201,7 @@ bool ask_fits(const struct trial *trial, const struct reach *reach, const struct
     if (count < placement->least_nodes ||
         (asked && most_gpus_on(trial, nodes, ask->type, placement->most_nodes) < asked))
         return false;
-    if (fit >= FIT_RESOURCES && tasks < placement->tasks)
+    if (fit >= FIT_RESOURCES && (tasks < placement->tasks || usable < asked))
         return false;
     return fit < FIT_CAP || ask_total(trial, ask) <= trial_gpu_room(trial, ask->type);
 }

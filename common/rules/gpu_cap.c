@@ -117,3 +117,14 @@ uint64_t gpu_cap_node_limit(const struct trial *trial)
     }
     return limit;
 }
+
+void gpu_cap_spell_out_growth(const struct trial *trial, struct request *job)
+{
+    list_each(ask, &trial_placement(trial)->demand.asks) {
+        struct gpu_ask grown = *ask;
+        grown.count[PER_JOB] = count_min(ask_total(trial, ask), job->max_nodes);
+        if (is_capped(trial, ask) && gpu_ask_scopes(ask) == 1 && ask->count[PER_JOB] &&
+            !trial->request->max_nodes && !job->tasks_per_gpu && grown.count[PER_JOB] > ask->count[PER_JOB])
+            request_replace_gpus(trial->arena, job, ask, &grown, trial->cluster->release);
+    }
+}

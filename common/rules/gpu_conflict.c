@@ -1,4 +1,5 @@
 /* gpu-conflict: a typed request that no node can serve. CPUs and memory are left to Slurm. */
+#include "request/spelling.h"
 #include "rules/gpu_remedy.h"
 #include "util/escape.h"
 
@@ -15,15 +16,20 @@ static bool fits(const struct trial *trial, const struct gpu_ask *ask, enum fit 
 static const char *places_in_words(const struct trial *trial)
 {
     const struct request *request = trial->request;
+    bool implied = request_exclude_is_implied(trial->arena, request, trial->cluster->release);
     const struct option_change places[] = {
-        {"partition", request->partition}, {"constraint", request->constraint}, {"prefer", request->prefer},
-        {"nodelist", request->nodelist},   {"exclude", request->exclude},
+        {"partition", request->partition},
+        {"constraint", request->constraint},
+        {"prefer", request->prefer},
+        {"nodelist", request->nodelist},
+        {"exclude", implied ? NULL : request->exclude},
     };
     struct text text = {.arena = trial->arena};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (!string_empty(places[i].value))
             text_addf(&text, " %s--%s=%s", text.length ? "" : "with ", places[i].name,
                       escape_excerpt(trial->arena, places[i].value, 80));
+    text_add(&text, implied ? " outside the other components' nodes" : "");
     return text_string(&text);
 }
 
@@ -76,6 +82,20 @@ static bool changes_type_in_vain(const struct trial *trial, struct objection *ob
     return true;
 }
 
+/* A running job may give up nodes, and their GPUs with them. A plugin is not shown whether a job runs. */
+static bool may_be_shrinking(const struct trial *trial)
+{
+    const struct request *before = trial->decision->before;
+    const struct request *after = trial->request;
+    if (!before || !after->max_nodes || after->max_nodes == before->max_nodes ||
+        after->min_nodes > count_max(before->min_nodes, 1))
+        return false;
+    for (enum gpu_scope scope = 0; scope < SCOPE_COUNT; scope++)
+        if (!string_equal(after->tres[scope], before->tres[scope]))
+            return false;
+    return true;
+}
+
 bool rule_gpu_conflict(const struct trial *trial, struct objection *objection)
 {
     list_each(ask, &trial_placement(trial)->demand.asks) {
@@ -83,7 +103,8 @@ bool rule_gpu_conflict(const struct trial *trial, struct objection *objection)
             continue;
         if (changes_type_in_vain(trial, objection, ask))
             return true;
-        if (fits(trial, ask, FIT_COUNT) || ask_may_fit_elsewhere(trial, ask))
+        if (fits(trial, ask, may_be_shrinking(trial) ? FIT_TYPE : FIT_COUNT) ||
+            ask_may_fit_elsewhere(trial, ask))
             continue;
         if (!trial->probing) {
             objection->problem = problem_of(trial, ask);

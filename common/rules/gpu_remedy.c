@@ -1,5 +1,6 @@
 #include "rules/gpu_remedy.h"
 
+#include "request/spelling.h"
 #include "rules/limits.h"
 
 void request_make_plain(const struct trial *trial, struct request *request, const char *type, uint64_t count)
@@ -81,6 +82,9 @@ static struct request *concede(const struct trial *trial, const struct gpu_ask *
         request_make_plain(trial, request, type, 1);
     else
         request_replace_gpus(trial->arena, request, ask, &typed, trial->cluster->release);
+    if (concessions & DROP_EXCLUDE &&
+        request_exclude_is_implied(trial->arena, request, trial->cluster->release))
+        concessions &= ~(unsigned)DROP_EXCLUDE;
     const char **places[] = {&request->prefer, &request->constraint, &request->nodelist, &request->exclude};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (concessions & 1U << i)

@@ -1,4 +1,5 @@
 /* gpu-spelling, gpu-type and gpu-untyped: a GPU request names exactly one allowed type. */
+#include "request/spelling.h"
 #include "rules/gpu_remedy.h"
 #include "rules/limits.h"
 #include "util/escape.h"
@@ -90,14 +91,17 @@ static const char *implied_type(const struct trial *trial, const struct gpu_ask 
 }
 
 /* The option that does most to decide where the job goes. */
-static const char *placing_option(const struct request *request)
+static const char *placing_option(const struct trial *trial)
 {
+    const struct request *request = trial->request;
     if (!string_empty(request->nodelist))
         return "nodelist";
     if (!string_empty(request->prefer))
         return "prefer";
     if (!string_empty(request->constraint))
         return "constraint";
+    if (request_exclude_is_implied(trial->arena, request, trial->cluster->release))
+        return "nodelist";
     return string_empty(request->exclude) ? "partition" : "exclude";
 }
 
@@ -126,7 +130,7 @@ bool rule_gpu_type(const struct trial *trial, struct objection *objection)
             return true;
         objection->excess = ask_total(trial, ask);
         if (implied) {
-            objection->option = placing_option(trial->request);
+            objection->option = placing_option(trial);
             objection->problem = arena_printf(
                 trial->arena, "--%s leaves only %s GPUs, which are off-policy (%s)", objection->option,
                 escape_text(trial->arena, string_upper(trial->arena, implied)), allowed_in_words(trial));
@@ -163,7 +167,7 @@ static uint64_t mark_escapes(const struct trial *trial, const struct gpu_ask *as
             escapes[i] |= !trial_tolerates(trial, stock->type) ||
                           (ask->resource == RESOURCE_GPU && trial_gpu_room(trial, stock->type) != UINT64_MAX);
         nodes += escapes[i] ? in_reach : 0;
-        *others |= !escapes[i] && !placement->required_count;
+        *others |= !escapes[i];
     }
     return nodes;
 }
@@ -179,7 +183,11 @@ static bool object_to_untyped(const struct trial *trial, struct objection *objec
     const char *type = whole ? trial_choose_type(trial, ask) : NULL;
     /* Where the policy prefers no type, or the nodes have none to name, a request that can escape nothing
      * may stay as it is. */
-    if (!nodes && (!whole || trial->settings->gpu.any || (others && !type)))
+    struct gpu_ask typed = *ask;
+    typed.type = type;
+    const struct placement *placement = trial_placement(trial);
+    if (!nodes && (!whole || trial->settings->gpu.any ||
+                   (others && !(type && ask_fits(trial, &placement->first, &typed, FIT_TYPE)))))
         return false;
     if (!type && trial_enforces(trial, RULE_GPU_TYPE) && implied_type(trial, ask))
         return false;
@@ -190,7 +198,7 @@ static bool object_to_untyped(const struct trial *trial, struct objection *objec
     objection->option = trial_gpu_option(trial, ask);
     objection->problem =
         whole ? "the GPU request names no type" : "this share of a GPU could be on an off-policy one";
-    if (!type && others)
+    if (!type && others && !placement->required_count)
         objection->fix = trial_offer(trial, objection, RULE_GPU_UNTYPED, trial_excluding(trial, escapes));
     if (objection->fix)
         return true;

@@ -143,7 +143,61 @@ static void narrow_nodes(const struct hearing *hearing, struct request *job)
         trial_placement(hearing->before->items)->most_nodes >=
             trial_placement(hearing->trials->items)->most_nodes)
         return;
+    /* Slurm spreads a job over all of a range, and only a new job can be told to take the fewest nodes. */
+    if (hearing->before && !job->max_nodes) {
+        uint64_t least = 0;
+        list_each(trial, hearing->trials)
+            least = count_max(least, ask_least_nodes(trial, NULL));
+        limit = count_min(limit, least);
+    }
     job->max_nodes = (uint32_t)limit;
+    gpu_cap_spell_out_growth(hearing->trials->items, job);
+}
+
+/* Slurm applies an update field by field, and keeps the earlier fields if it refuses a later one: node lists,
+ * then the QoS and its like, then sizes, the time limit and the rest. Its own limits hold such a job back
+ * from too many GPUs, but not from whole nodes or too much time. */
+static void hear_half_updates(struct hearing *hearing)
+{
+    static const enum rule_id rules[] = {RULE_GPU_EXCLUSIVE, RULE_TIME_MAX, RULE_TIME_INTERACTIVE,
+                                         RULE_TIME_PREEMPTIBLE};
+    struct arena *arena = hearing->decision.arena;
+    const struct request *job = hearing->job;
+    struct request *halves = arena_alloc(arena, 2, sizeof(*halves));
+    halves[0] = *hearing->decision.before;
+    halves[0].exclude = job->exclude;
+    halves[0].nodelist = job->nodelist;
+    halves[1] = halves[0];
+    halves[1].qos = job->qos;
+    halves[1].account = job->account;
+    halves[1].partition = job->partition;
+    halves[1].reservation = job->reservation;
+    if (!job->resized && job->time_limit >= job->time_min)
+        halves[1].time_limit = job->time_limit;
+
+    for (const struct request *half = halves; half < halves + 2; half++) {
+        const struct trials *trials = decision_trials(&hearing->decision, half, false);
+        for (size_t i = 0; i < COUNT_OF(rules); i++) {
+            struct outcome outcome = trials_run(trials, rules[i]);
+            if (outcome.mode < MODE_FIX || was_as_bad(hearing, rules[i], &outcome))
+                continue;
+            struct objection objection = {
+                .problem = arena_printf(arena, "Slurm might apply only part of this update, and then: %s",
+                                        outcome.objection.problem),
+                .advice = "Make the changes one at a time",
+            };
+            list_push(arena, &hearing->standing, (struct step){rules[i], job, {MODE_REJECT, objection}});
+            return;
+        }
+    }
+}
+
+static bool any_rejects(const struct steps *steps)
+{
+    list_each(step, steps)
+        if (step->outcome.mode == MODE_REJECT)
+            return true;
+    return false;
 }
 
 static void add_finding(struct hearing *hearing, struct verdict *verdict, const struct step *step, bool fixed)
@@ -165,10 +219,11 @@ static struct verdict decide(struct hearing *hearing, const struct request *requ
     const struct decision *decision = &hearing->decision;
     while (!hear_rules(hearing))
         continue;
+    if (hearing->before && !any_rejects(&hearing->standing))
+        hear_half_updates(hearing);
 
     struct verdict verdict = {.job = *request, .help_url = hearing->trials->items[0].settings->help_url};
-    list_each(step, &hearing->standing)
-        verdict.rejected |= step->outcome.mode == MODE_REJECT;
+    verdict.rejected = any_rejects(&hearing->standing);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         list_each(step, &hearing->fixed)
             if (step->rule == rule)
@@ -182,9 +237,8 @@ static struct verdict decide(struct hearing *hearing, const struct request *requ
     if (decision->enforcing && !verdict.rejected) {
         verdict.job = *hearing->job;
         narrow_nodes(hearing, &verdict.job);
-        verdict.quiet = request->quiet || (verdict.findings.count && !hearing->before &&
-                                           request_uses_option(decision->arena, request,
-                                                               decision->cluster->release, "parsable"));
+        verdict.quiet = verdict.findings.count && !hearing->before &&
+                        request_uses_option(decision->arena, request, decision->cluster->release, "parsable");
     }
     return verdict;
 }

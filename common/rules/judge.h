@@ -16,14 +16,19 @@ struct association {
     int64_t max_time;   /* seconds, or DURATION_UNLIMITED */
 };
 
+struct qos_limits {
+    int64_t max_time;    /* seconds, or DURATION_UNLIMITED */
+    bool over_partition; /* OverPartQOS: it wins over the partition's own QoS */
+};
+
 /* The accounting database. Either function may be NULL, and then nothing is known. */
 struct accounting {
     void *context;
     /* Fills what it knows for the request's user and account in `partition` (which may be NULL). */
     void (*association)(void *context, struct arena *arena, const struct request *request,
                         const char *partition, struct association *association);
-    /* The longest time limit that `qos` allows, or DURATION_UNLIMITED. */
-    int64_t (*qos_max_time)(void *context, const char *qos);
+    /* Leaves `limits` alone if it knows no such QoS. */
+    void (*qos_limits)(void *context, const char *qos, struct qos_limits *limits);
 };
 
 struct cluster {

@@ -5,21 +5,23 @@
 
 #include <string.h>
 
-static int64_t within_qos(const struct trial *trial, const char *qos, int64_t longest)
+static struct qos_limits limits_of(const struct trial *trial, const char *qos)
 {
     const struct accounting *accounting = &trial->cluster->accounting;
-    int64_t limit =
-        qos && accounting->qos_max_time ? accounting->qos_max_time(accounting->context, qos) : longest;
-    return limit < longest ? limit : longest;
+    struct qos_limits limits = {.max_time = DURATION_UNLIMITED};
+    if (qos && accounting->qos_limits)
+        accounting->qos_limits(accounting->context, qos, &limits);
+    return limits;
 }
 
 int64_t trial_slurm_max_time(const struct trial *trial, const char *qos)
 {
     /* Slurm takes the first of these that is set, not the shortest. */
     const struct partition *partition = trial->partition;
-    int64_t longest = within_qos(trial, partition ? partition->qos : NULL, DURATION_UNLIMITED);
-    if (longest == DURATION_UNLIMITED)
-        longest = within_qos(trial, qos, longest);
+    struct qos_limits own = limits_of(trial, qos);
+    int64_t longest = limits_of(trial, partition ? partition->qos : NULL).max_time;
+    if (longest == DURATION_UNLIMITED || (own.over_partition && own.max_time != DURATION_UNLIMITED))
+        longest = own.max_time;
     if (longest == DURATION_UNLIMITED)
         longest = trial->association.max_time;
     return partition && partition->max_time < longest ? partition->max_time : longest;

@@ -129,8 +129,29 @@ bool rule_time_interactive(const struct trial *trial, struct objection *objectio
     return true;
 }
 
+/* A later update would be judged under one member alone: the plugin cannot note a list that an update sets.
+ */
+static bool sets_mixed_list(const struct trial *trial, struct objection *objection)
+{
+    const struct request *before = trial->decision->before;
+    if (!before || string_equal_nocase(before->qos, trial->request->qos))
+        return false;
+    list_each(sibling, trial->siblings) {
+        if (!string_equal(sibling->qos, trial->qos) &&
+            limit_of(sibling, RULE_TIME_PREEMPTIBLE) > limit_of(trial, RULE_TIME_PREEMPTIBLE)) {
+            objection->problem = "an update cannot set a list of QoS whose time limits differ";
+            objection->advice = "Name one QoS, or submit the job again with the list";
+            objection->excess = UINT64_MAX;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool rule_time_preemptible(const struct trial *trial, struct objection *objection)
 {
+    if (sets_mixed_list(trial, objection))
+        return true;
     if (trial->request->time_limit <= limit_of(trial, RULE_TIME_PREEMPTIBLE))
         return false;
     too_long(trial, objection, RULE_TIME_PREEMPTIBLE,

@@ -79,6 +79,7 @@ static struct qos_record convert_qos(const struct database *database, const slur
         .name = arena_strdup(database->arena, record->name),
         .max_per_user = database_tres(database, record->max_tres_pu),
         .max_wall = wall_limit(record->max_wall_pj),
+        .over_partition = record->flags & QOS_FLAG_OVER_PART_QOS,
         .grace_time = record->grace_time >= NO_VAL ? 0 : record->grace_time,
         .preempt_mode = record->preempt_mode,
     };

@@ -11,6 +11,7 @@ struct qos_record {
     const char *name;
     struct tres max_per_user;
     int64_t max_wall;      /* seconds, or DURATION_UNLIMITED */
+    bool over_partition;   /* OverPartQOS */
     uint32_t grace_time;   /* seconds */
     uint16_t preempt_mode; /* PREEMPT_MODE_*; 0 for the cluster's */
     struct strings preempts;

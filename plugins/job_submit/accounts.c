@@ -71,26 +71,25 @@ static void get_association(void *context, struct arena *arena, const struct req
     controller->unlock(&locks);
 }
 
-static int64_t get_qos_max_time(void *context, const char *name)
+static void get_qos_limits(void *context, const char *name, struct qos_limits *limits)
 {
     const struct controller *controller = ((const struct accounts *)context)->controller;
     struct assoc_locks locks = read_locks;
     controller->lock(&locks);
-    int64_t longest = DURATION_UNLIMITED;
     if (*controller->qos_records) {
         slurm_iterator all = slurm_list_iterator_create(*controller->qos_records);
         for (const slurmdb_qos_rec_t *qos; (qos = slurm_list_next(all));)
             if (string_equal_nocase(qos->name, name))
-                longest = wall_time(qos->max_wall_pj);
+                *limits =
+                    (struct qos_limits){wall_time(qos->max_wall_pj), qos->flags & QOS_FLAG_OVER_PART_QOS};
         slurm_list_iterator_destroy(all);
     }
     controller->unlock(&locks);
-    return longest;
 }
 
 struct accounting accounts_for_judge(struct accounts *accounts)
 {
     if (!accounts->controller->has_accounting)
         return (struct accounting){0};
-    return (struct accounting){accounts, get_association, get_qos_max_time};
+    return (struct accounting){accounts, get_association, get_qos_limits};
 }

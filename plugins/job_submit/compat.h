@@ -41,6 +41,17 @@ static inline uint32_t desc_job_id(const job_desc_msg_t *desc)
 #endif
 }
 
+/* The sizes of `--nodes=1,2,8`, or NULL before 23.02. */
+static inline char **desc_sizes(job_desc_msg_t *desc)
+{
+#if SLURM_SINCE(23, 2)
+    return &desc->job_size_str;
+#else
+    (void)desc;
+    return NULL;
+#endif
+}
+
 static inline bool shared_is_whole(uint16_t shared)
 {
 #ifdef JOB_SHARED_TOPO

@@ -4,6 +4,7 @@
 #include "rules/judge.h"
 #include "util/file.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define QOS_LIST_NOTE "SPANK_ROCS_QOS_LIST="
@@ -76,6 +77,7 @@ static bool overlay_resources(struct arena *arena, const job_desc_msg_t *desc, s
 bool desc_overlay(struct arena *arena, const job_desc_msg_t *desc, struct request *request)
 {
     bool any = overlay_resources(arena, desc, request);
+    request->resized = any || desc->max_cpus != NO_VAL;
     any |= take_text(&request->account, desc->account);
     any |= take_text(&request->partition, desc->partition);
     any |= take_text(&request->qos, desc->qos);
@@ -206,7 +208,26 @@ static void write_text(char **field, const char *asked, const char *fixed)
     *field = copy;
 }
 
-void desc_write_fixes(job_desc_msg_t *desc, const struct request *asked, const struct request *fixed)
+/* Slurm drops a list of sizes ("1-2,8") that goes past max_nodes, and would then pick one that is not in it. */
+static void cut_sizes(struct arena *arena, job_desc_msg_t *desc)
+{
+    char **sizes = desc_sizes(desc);
+    struct strings ranges = strings_split(arena, sizes ? *sizes : NULL, ",");
+    struct text kept = {.arena = arena};
+    list_each(range, &ranges) {
+        uint64_t low;
+        if (!string_take_number(range, &low) || low > desc->max_nodes)
+            continue;
+        uint64_t high = low;
+        if (**range == '-' && !string_to_number(*range + 1, UINT64_MAX, &high))
+            return;
+        text_join(&kept, ",", arena_printf(arena, "%" PRIu64 "-%" PRIu64, low, count_min(high, desc->max_nodes)));
+    }
+    if (sizes && kept.length)
+        write_text(sizes, *sizes, text_string(&kept));
+}
+
+void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct request *asked, const struct request *fixed)
 {
     write_text(&desc->tres_per_job, asked->tres[PER_JOB], fixed->tres[PER_JOB]);
     write_text(&desc->tres_per_node, asked->tres[PER_NODE], fixed->tres[PER_NODE]);
@@ -222,6 +243,7 @@ void desc_write_fixes(job_desc_msg_t *desc, const struct request *asked, const s
         desc->mail_type &= (uint16_t)~MAIL_ARRAY_TASKS;
     if (fixed->max_nodes != asked->max_nodes) {
         desc->max_nodes = fixed->max_nodes;
+        cut_sizes(arena, desc);
         /* Slurm gives a job with a range as many nodes as it can, and this one asked for no range. */
         if (!asked->max_nodes)
             desc->bitflags |= USE_MIN_NODES;

@@ -25,7 +25,7 @@ static struct policy_store *store; /* NULL if the plugin cannot work, and then l
 static _Thread_local struct {
     struct het_tally tally;
     bool batch;
-    bool quiet;
+    struct het_options options;
 } het;
 
 struct call {
@@ -103,11 +103,11 @@ static void join_het_job(struct arena *arena, struct request *request, uint32_t 
     if (offset == 0) {
         memset(&het, 0, sizeof(het));
         het.batch = request->client == CLIENT_BATCH;
-        het.quiet = request_uses_option(arena, request, cluster_built_release(), "parsable");
+        het.options = request_het_options(arena, request, cluster_built_release());
     }
     if (het.batch)
         request->client = CLIENT_BATCH;
-    request->quiet = het.quiet;
+    request->het_options = &het.options;
 }
 
 EXPORT int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **message)
@@ -127,7 +127,7 @@ EXPORT int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **message)
     report_to_user(&call.arena, &verdict, message);
     int code = report_code(&verdict);
     if (code == SLURM_SUCCESS) {
-        desc_write_fixes(desc, &request, &verdict.job);
+        desc_write_fixes(&call.arena, desc, &request, &verdict.job);
         desc_add_notes(&call.arena, desc);
     }
     call_end(&call);
@@ -142,6 +142,9 @@ static int judge_change(job_desc_msg_t *change, const job_desc_msg_t *job, uid_t
     before.user = call.user;
     struct request after = before;
     desc_overlay(&call.arena, change, &after);
+    /* Slurm keeps a QoS list when an update names the member that the job happens to be under. */
+    if (string_equal_nocase(after.qos, job->qos))
+        after.qos = before.qos;
 
     struct verdict verdict = judge_update(&call.arena, &call.cluster, &before, &after);
     int code = report_code(&verdict);
@@ -153,7 +156,7 @@ static int judge_change(job_desc_msg_t *change, const job_desc_msg_t *job, uid_t
         code = ESLURM_USER_ID_MISSING;
     call_log(&call, &verdict, job->name, desc_job_id(job));
     if (code == SLURM_SUCCESS)
-        desc_write_fixes(change, &after, &verdict.job);
+        desc_write_fixes(&call.arena, change, &after, &verdict.job);
     call_end(&call);
     return code;
 }

@@ -108,6 +108,10 @@ END
 -t1 -n9 --gres=gpu:v100:1 => v100:1 normal 00:01:00 quietly
 -t1 --gpus=a100:2 -n3 -c16 => a100:2 normal 00:01:00 quietly
 END
+    ! slurm_at_least 24.11 || check_outcomes researcher <<'END'
+-t1 --gpus=a100:1 -n2 -c32 => a100:2 normal 00:01:00 quietly
+-t1 -N1,3 --gres=gpu:a100:1 => a100:1 normal 00:01:00 quietly
+END
     run outcome researcher -t1 --gpus=a100:2 -n3 -c32
     assert_output --regexp '^(refused|a100:2 )'
 }
@@ -136,6 +140,14 @@ END
 @test "a request that no node can serve is refused with one that can" {
     run -1 as researcher sbatch -t1 --gres=gpu:v100:1 -C gpu_a100_80gb --wrap=true
     assert_output --partial '[gpu-conflict] no node has V100 GPUs with --constraint=gpu_a100_80gb. Use --gres=gpu:a100:1, or drop --constraint'
+}
+
+@test "a het job's later component is advised in the options that its user typed" {
+    run -1 as researcher sbatch <<<$'#!/bin/sh\n#SBATCH -t1 -w mcnode22\n#SBATCH hetjob
+#SBATCH --gpus-per-node=a100:1 -C gpu_a100_80gb\ntrue'
+    assert_output --partial "outside the other components' nodes. Drop --constraint"
+    run -1 as researcher sbatch <<<$'#!/bin/sh\n#SBATCH -t1\n#SBATCH hetjob\n#SBATCH --gpus-per-node=p100:1\ntrue'
+    assert_output --partial 'Use --gpus-per-node=v100:1'
 }
 
 @test "a feature that only scontrol knows is left to Slurm" {

@@ -6,7 +6,7 @@ load submit
 
 setup_file() {
     slurm_conf 'PartitionName=short Nodes=mcnode41 MaxTime=2:00:00' 'PartitionName=usual Nodes=mcnode41 DefaultTime=30' \
-        'PartitionName=lavish Nodes=mcnode41 DefaultTime=30-0'
+        'PartitionName=lavish Nodes=mcnode41 DefaultTime=30-0' 'PartitionName=own Nodes=mcnode41 QOS=normal'
     cluster_start
 }
 
@@ -42,6 +42,19 @@ END
     sacctmgr -i modify user guest set maxwall=5:00:00
     wait_until bash -c 'scontrol show assoc_mgr users=guest | grep MaxWallPJ=300'
     check_outcomes guest <<<'-n1 => none normal 05:00:00'
+}
+
+@test "a missing limit respects the partition's QoS, unless the job's wins over it" {
+    sacctmgr -i modify qos normal set maxwall=1:00:00
+    sacctmgr -i modify qos spot set maxwall=2:00:00
+    wait_until bash -c 'scontrol show assoc_mgr qos=spot flags=qos | grep MaxWallPJ=120'
+    plain=$(held researcher -p own --qos=spot)
+    sacctmgr -i modify qos spot set flags=OverPartQOS maxwall=3:00:00
+    wait_until bash -c 'scontrol show assoc_mgr qos=spot flags=qos | grep MaxWallPJ=180'
+    over=$(held researcher -p own --qos=spot)
+    sacctmgr -i modify qos normal,spot set maxwall=-1
+    wait_until bash -c '! scontrol show assoc_mgr flags=qos | grep "MaxWallPJ=[0-9]"'
+    assert_equal "$(job_field "$plain" TimeLimit) $(job_field "$over" TimeLimit)" '01:00:00 03:00:00'
 }
 
 @test "srun and salloc get four hours, whatever they are called" {

@@ -58,6 +58,22 @@ prefix() { slurm_at_least 23.11 && echo gres/ || echo gres:; }
     update "$id" timelimit=5-0 qos=spot
     refused "$id" time-preemptible qos=normal
     assert_equal "$(job_field "$id" TimeLimit) $(job_field "$id" QOS)" '5-00:00:00 spot'
+    # Slurm would change the QoS, stop at the CPUs, and keep the five days.
+    refused "$id" time-preemptible qos=normal timelimit=1-0 cpuspertask=0
+    update "$id" qos=normal timelimit=1-0
+}
+
+@test "a GPU added by an update does not spread the job out" {
+    id=$(held researcher -t1 -n16)
+    update "$id" gres=gpu:v100:1
+    assert_equal "$(run_held "$id")" v100:1
+}
+
+@test "a running job may give up a node, and its GPUs with it" {
+    id=$(submit researcher -t5 -N2 --gpus=v100:4 --wrap='sleep 300')
+    wait_for_state "$id" RUNNING
+    update "$id" numnodes=1
+    assert_equal "$(job_field "$id" NumNodes)" 1
 }
 
 @test "a waiting salloc stays within four hours" {
@@ -73,12 +89,15 @@ prefix() { slurm_at_least 23.11 && echo gres/ || echo gres:; }
     id=$(held researcher -t1 --qos=spot,normal)
     sacctmgr -i modify qos spot set priority=0
     refused "$id" time-preemptible timelimit=5-0
+    refused "$id" time-preemptible timelimit=5-0 qos=spot
+    refused "$(held researcher -t1)" time-preemptible qos=spot,normal
 }
 
 @test "an update that undoes a fix is fixed again" {
     id=$(held researcher -t1 --exclusive -C gpu)
     update "$id" excnodelist=
     refused "$id" gpu-exclusive features=gpu_p100 excnodelist=
+    refused "$id" gpu-exclusive features=cpu_amd_epyc excnodelist= oversubscribe=yes
     assert_regex "$(run_held "$id")" '^v100:'
 
     id=$(held researcher -t1 --exclusive --gres=gpu:v100:1 -C gpu)

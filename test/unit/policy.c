@@ -142,6 +142,9 @@ static const char *const bad_files[][2] = {
     {"{'watch': {'dir': 'records'}}", "watch.dir: must be an absolute path"},
     {"{'help_url': 'a\\u001b[2J'}", "help_url: holds a control character"},
     {"{'\\u001b[2J': 1}", "unknown key \"\\x1b[2J\""},
+    {"{\"mode\": \"off\",}", "(no comma may follow the last item)"},
+    {"{\"gpu\": {\"allowed\": [\"v100\",]}}", "(no comma may follow the last item)"},
+    {"{\n# why\n}", "(JSON has no comments)"},
     {"[[[[[[[[[[[[[[[[[[[[", "line 1: nested past the limit of 16 levels"},
 };
 

@@ -14,7 +14,7 @@
 struct accounts {
     const char *user;
     struct association_records associations;
-    struct qos_records qos; /* with their names and longest times alone */
+    struct qos_records qos; /* with their names and time limits alone */
 };
 
 /* The child writes a line for each record, with a tab after each field. No name in Slurm holds either. */
@@ -45,7 +45,8 @@ static int write_records(void *user, int output)
         dprintf(output, "%s", error.text);
     else
         list_each(qos, &database->qos)
-            dprintf(output, "qos\t%s\t%" PRId64 "\n", qos->name, qos->max_wall);
+            dprintf(output, "qos\t%s\t%" PRId64 "\t%s\n", qos->name, qos->max_wall,
+                    qos->over_partition ? "over" : "");
     list_each(record, &associations)
         dprintf(output, "association\t%s\t%" PRId64 "\t%s\t%s\t%s\t%s\n", record->account, record->max_wall,
                 or_empty(record->partition), record->is_default ? "default" : "",
@@ -64,7 +65,10 @@ static void read_record(struct arena *arena, char *line, struct accounts *accoun
     }
     int64_t max_wall = strtoll(or_empty(fields[MAX_WALL]), NULL, 10);
     if (string_equal(fields[KIND], "qos"))
-        list_push(arena, &accounts->qos, (struct qos_record){.name = fields[NAME], .max_wall = max_wall});
+        list_push(arena, &accounts->qos,
+                  (struct qos_record){.name = fields[NAME],
+                                      .max_wall = max_wall,
+                                      .over_partition = fields[PARTITION] != NULL});
     else if (fields[KIND])
         list_push(arena, &accounts->associations,
                   (struct association_record){.account = fields[NAME],
@@ -139,18 +143,17 @@ static void fill_association(void *context, struct arena *arena, const struct re
         association->default_qos = record->qos.items[0];
 }
 
-static int64_t qos_max_time(void *context, const char *name)
+static void fill_qos_limits(void *context, const char *name, struct qos_limits *limits)
 {
     const struct accounts *accounts = context;
     list_each(qos, &accounts->qos)
         if (string_equal_nocase(qos->name, name))
-            return qos->max_wall;
-    return DURATION_UNLIMITED;
+            *limits = (struct qos_limits){qos->max_wall, qos->over_partition};
 }
 
 struct accounting accounts_for_rules(struct accounts *accounts)
 {
-    return (struct accounting){accounts, fill_association, qos_max_time};
+    return (struct accounting){accounts, fill_association, fill_qos_limits};
 }
 
 const char *accounts_objection(struct arena *arena, const struct accounts *accounts,
