@@ -14,7 +14,8 @@ static const char *hint_for(const char *cause)
 {
     if (string_ends_with(cause, "near '/'") || string_ends_with(cause, "near '#'"))
         return " (JSON has no comments)";
-    if (string_ends_with(cause, "string or '}' expected near '}'") || string_ends_with(cause, "unexpected token near ']'"))
+    if (string_ends_with(cause, "string or '}' expected near '}'") ||
+        string_ends_with(cause, "unexpected token near ']'"))
         return " (no comma may follow the last item)";
     return "";
 }
@@ -57,7 +58,8 @@ int node_load(struct node *root, const char *bytes, size_t length)
     json_error_t cause;
     root->json = json_loadb(bytes, length, JSON_REJECT_DUPLICATES, &cause);
     if (!root->json)
-        return node_fail(root, "line %d: %s%s", cause.line, escape_text(root->error->arena, cause.text), hint_for(cause.text));
+        return node_fail(root, "line %d: %s%s", cause.line, escape_text(root->error->arena, cause.text),
+                         hint_for(cause.text));
     return 0;
 }
 

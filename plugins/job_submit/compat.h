@@ -52,6 +52,17 @@ static inline char **desc_sizes(job_desc_msg_t *desc)
 #endif
 }
 
+/* From 26.05 slurmctld gives a job with no upper node limit one of its own, which is no range. */
+static inline bool desc_max_nodes_is_implicit(const job_desc_msg_t *desc)
+{
+#ifdef JOB_IMPLICIT_MAX_NODES
+    return desc->bitflags & JOB_IMPLICIT_MAX_NODES;
+#else
+    (void)desc;
+    return false;
+#endif
+}
+
 static inline bool shared_is_whole(uint16_t shared)
 {
 #ifdef JOB_SHARED_TOPO

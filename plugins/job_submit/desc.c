@@ -176,6 +176,8 @@ struct request desc_read_job(struct arena *arena, const job_desc_msg_t *copy)
 {
     struct request request = read_common(arena, copy);
     request.client = copy->script_buf || desc_is_external(copy) ? CLIENT_BATCH : CLIENT_SALLOC;
+    if (desc_max_nodes_is_implicit(copy))
+        request.max_nodes = 0;
     const char *list = note(copy, QOS_LIST_NOTE);
     struct strings members = strings_split(arena, list, ",");
     if (strings_find_nocase(&members, request.qos))
@@ -208,7 +210,8 @@ static void write_text(char **field, const char *asked, const char *fixed)
     *field = copy;
 }
 
-/* Slurm drops a list of sizes ("1-2,8") that goes past max_nodes, and would then pick one that is not in it. */
+/* Slurm drops a list of sizes ("1-2,8") that goes past max_nodes, and would then pick one that is not in it.
+ */
 static void cut_sizes(struct arena *arena, job_desc_msg_t *desc)
 {
     char **sizes = desc_sizes(desc);
@@ -221,13 +224,15 @@ static void cut_sizes(struct arena *arena, job_desc_msg_t *desc)
         uint64_t high = low;
         if (**range == '-' && !string_to_number(*range + 1, UINT64_MAX, &high))
             return;
-        text_join(&kept, ",", arena_printf(arena, "%" PRIu64 "-%" PRIu64, low, count_min(high, desc->max_nodes)));
+        text_join(&kept, ",",
+                  arena_printf(arena, "%" PRIu64 "-%" PRIu64, low, count_min(high, desc->max_nodes)));
     }
     if (sizes && kept.length)
         write_text(sizes, *sizes, text_string(&kept));
 }
 
-void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct request *asked, const struct request *fixed)
+void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct request *asked,
+                      const struct request *fixed)
 {
     write_text(&desc->tres_per_job, asked->tres[PER_JOB], fixed->tres[PER_JOB]);
     write_text(&desc->tres_per_node, asked->tres[PER_NODE], fixed->tres[PER_NODE]);
@@ -245,7 +250,7 @@ void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct re
         desc->max_nodes = fixed->max_nodes;
         cut_sizes(arena, desc);
         /* Slurm gives a job with a range as many nodes as it can, and this one asked for no range. */
-        if (!asked->max_nodes)
+        if (!asked->max_nodes && !(desc->bitflags & SPREAD_JOB))
             desc->bitflags |= USE_MIN_NODES;
     }
 }

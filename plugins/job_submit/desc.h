@@ -15,7 +15,8 @@ struct request desc_read_job(struct arena *arena, const job_desc_msg_t *copy);
 bool desc_overlay(struct arena *arena, const job_desc_msg_t *desc, struct request *request);
 
 /* Writes into `desc` whatever differs between `asked` and `fixed`. Frees strings that `asked` borrows. */
-void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct request *asked, const struct request *fixed);
+void desc_write_fixes(struct arena *arena, job_desc_msg_t *desc, const struct request *asked,
+                      const struct request *fixed);
 
 /* Notes for desc_read_job what slurmctld's copy of a new job will lack: a QoS list, and --exclusive=topo. */
 void desc_add_notes(struct arena *arena, job_desc_msg_t *desc);
