@@ -220,6 +220,41 @@ START_TEST(exit_codes_and_signals_are_explained)
 END_TEST
 
 static const struct {
+    struct ending ending;
+    int64_t seconds_left;
+    const char *advice;
+} last_calls[] = {
+    {{.code = 75}, 70, "Ask for more time: --time=02:00:00."},
+    {{.code = 138}, 70, "Ask for more time: --time=02:00:00."},
+    {{.code = -1, .signal = SIGUSR1}, 70, "Ask for more time: --time=02:00:00."},
+    {{.code = 75}, 1800, ""},
+    {{.code = 1}, 70, ""},
+};
+
+START_TEST(a_job_that_stops_on_the_signal_before_its_limit_is_told_to_ask_for_more)
+{
+    struct job job = ended_job(JOB_FAILED);
+    job.ending = last_calls[_i].ending;
+    job.time_limit = HOUR;
+    job.elapsed = HOUR - last_calls[_i].seconds_left;
+    struct story story = tell(&job, "normal");
+    ck_assert_str_eq(strings_join(&test_arena, &story.advice, " "), last_calls[_i].advice);
+}
+END_TEST
+
+START_TEST(a_step_that_gave_the_job_its_code_is_not_explained_twice)
+{
+    struct job job = ended_job(JOB_FAILED);
+    job.ending.code = 127;
+    struct step batch = {.id = "batch", .state = JOB_FAILED, .ending = job.ending}, step = batch;
+    step.id = "0";
+    step.name = "python";
+    job.steps = (struct steps){(struct step[]){batch, step}, 2, 0};
+    ck_assert_str_eq(tell(&job, "normal").sentences.items[1], "Step 0 (python) ended with that code too.");
+}
+END_TEST
+
+static const struct {
     const char *reason, *cause;
 } waits[] = {
     {NULL, "queue"},
@@ -305,6 +340,9 @@ static void add_tests(TCase *tests)
     add_table_test(tests, a_wasteful_job_is_told_to_ask_for_less, uses);
     add_table_test(tests, exit_codes_and_signals_are_explained, failures);
     add_table_test(tests, a_hold_that_slurm_made_is_not_blamed_on_the_owner, holds);
+    add_table_test(tests, a_job_that_stops_on_the_signal_before_its_limit_is_told_to_ask_for_more,
+                   last_calls);
+    tcase_add_test(tests, a_step_that_gave_the_job_its_code_is_not_explained_twice);
     add_table_test(tests, reasons_to_wait_are_told_apart, waits);
     tcase_add_test(tests, a_job_over_its_cap_by_itself_is_told_that_it_never_starts);
     add_table_test(tests, node_states_are_put_in_words, node_states);

@@ -9,6 +9,8 @@
 /* A shell gives a command that a signal killed this code plus the signal's number. */
 #define SHELL_SIGNAL_BASE 128
 #define MOST_STEPS_TOLD 3
+/* The usual "@60", and the minute by which Slurm may send it early. */
+#define LAST_CALL_SECONDS 120
 
 static const struct known_code {
     int code;
@@ -74,6 +76,25 @@ static const char *ending_words(struct arena *arena, const struct ending *ending
     return arena_printf(arena, "ended with exit code %d", ending->code);
 }
 
+static const char *step_words(struct arena *arena, const struct job *job, const struct step *step)
+{
+    const struct ending *ending = &step->ending;
+    if (step->state == JOB_OOM)
+        return "ran out of memory";
+    bool alike = job_state(job) == JOB_FAILED && ending->code > 0 && ending->code == job->ending.code;
+    return alike ? "ended with that code too" : ending_words(arena, ending);
+}
+
+/* A --signal comes shortly before the time limit, and a job that ends on it is not recorded as timed out. */
+static bool ended_on_last_call(const struct job *job)
+{
+    const struct ending *ending = &job->ending;
+    bool stopped = ending->code == EX_TEMPFAIL || ending->code == SHELL_SIGNAL_BASE + SIGUSR1 ||
+                   ending->signal == SIGUSR1;
+    return stopped && !job->warned && job->time_limit > 0 &&
+           job->time_limit - job->elapsed <= LAST_CALL_SECONDS;
+}
+
 static void take_known_code(const struct teller *teller, struct story *story, int code)
 {
     const struct known_code *known = find_code(code);
@@ -101,6 +122,9 @@ static void tell_failure(const struct teller *teller, struct story *story)
         story->cause = job->ending.signal ? "signal" : "exit-code";
         story_say(teller, story, "It %s.", ending_words(teller->cluster->arena, &job->ending));
         take_known_code(teller, story, job->ending.code);
+        story->out_of_time = ended_on_last_call(job);
+        if (story->out_of_time)
+            story_say(teller, story, "That was just before its time limit, when Slurm sends the --signal.");
     }
 }
 
@@ -142,7 +166,7 @@ static void tell_steps(const struct teller *teller, struct story *story)
         take_known_code(teller, story, step->ending.code);
         if (++told <= MOST_STEPS_TOLD)
             story_say(teller, story, "Step %s (%s) %s.", step->id, step->name ? step->name : "",
-                      step->state == JOB_OOM ? "ran out of memory" : ending_words(arena, &step->ending));
+                      step_words(arena, job, step));
     }
     if (told > MOST_STEPS_TOLD)
         story_say(teller, story, "%s failed too.", words_count(arena, told - MOST_STEPS_TOLD, "other step"));

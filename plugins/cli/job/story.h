@@ -27,6 +27,7 @@ struct story {
     struct strings advice;
     struct full_caps LIST_OF(struct full_cap) caps;
     const struct job *preemptor; /* the job that took its place when it was last preempted, or NULL */
+    bool out_of_time;            /* it failed on the signal that announces its time limit */
     struct usage usage;
     struct strings last_lines; /* of a failed job's error output */
     json_t *watch;             /* what the watch recorded, or NULL */

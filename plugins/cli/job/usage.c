@@ -149,7 +149,7 @@ void story_usage(const struct teller *teller, struct story *story)
 {
     const struct job *job = story->job;
     story->usage = measure(job);
-    if (string_equal(story->cause, "timeout") && has_time_limit(job))
+    if ((string_equal(story->cause, "timeout") || story->out_of_time) && has_time_limit(job))
         advise_more_time(teller, story);
     else if (string_equal(story->cause, "out-of-memory"))
         advise_more_memory(teller, story);
