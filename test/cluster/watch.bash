@@ -7,7 +7,7 @@ RECORDS=/srv/records
 watch_node() {
     local name=$1 gres=$2 line
     shift 2
-    slurm_conf "NodeName=$name NodeAddr=127.0.0.1 Port=$((7100 + $(grep -c ^NodeName= /etc/slurm/extra.conf))) Gres=$gres"
+    slurm_conf "NodeName=$name NodeAddr=127.0.0.1 Port=$((7100 + $(wc -l </etc/slurm/extra.conf))) Gres=$gres"
     for line; do
         echo "NodeName=$name $line" >>/etc/slurm/gres.conf
     done
