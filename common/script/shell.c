@@ -243,9 +243,9 @@ void shell_start(struct shell *shell, size_t length)
 {
     shell->allowance = 3 * length + (256 << 10);
     shell->bytes_capacity = MIN(4 * length + 3000, 1U << 20);
-    shell->bytes = arena_alloc(shell->arena, shell->bytes_capacity, 1);
+    shell->bytes = arena_reserve(shell->arena, shell->bytes_capacity, 1);
     shell->words_capacity = MIN(length / 4 + 100, 1U << 14);
-    shell->words = arena_alloc(shell->arena, shell->words_capacity, sizeof(*shell->words));
+    shell->words = arena_reserve(shell->arena, shell->words_capacity, sizeof(*shell->words));
     for (shell->symbol_slots = 64; shell->symbol_slots < MIN(length / 8, 4096U);)
         shell->symbol_slots *= 2;
     shell->symbols =

@@ -61,12 +61,18 @@ void arena_release(struct arena *arena)
     *arena = (struct arena){0};
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+void *arena_reserve(struct arena *arena, size_t count, size_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         out_of_memory();
-    return memset(take(arena, total), 0, total);
+    return take(arena, total);
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    void *bytes = arena_reserve(arena, count, size);
+    return memset(bytes, 0, count * size);
 }
 
 char *arena_strdup(struct arena *arena, const char *string)

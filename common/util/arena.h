@@ -24,6 +24,9 @@ void arena_release(struct arena *arena);
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 #define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 
+/* As arena_alloc, but not zeroed: for room of which most may never be touched. */
+void *arena_reserve(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+
 /* A copy of `string`; NULL for NULL. */
 char *arena_strdup(struct arena *arena, const char *string);
 

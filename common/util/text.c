@@ -7,7 +7,7 @@ void text_add_bytes(struct text *text, const char *bytes, size_t length)
 {
     if (text->length + length >= text->capacity) {
         text->capacity = 2 * (text->length + length) + 64;
-        char *larger = arena_alloc(text->arena, text->capacity, 1);
+        char *larger = arena_reserve(text->arena, text->capacity, 1);
         if (text->length)
             memcpy(larger, text->bytes, text->length);
         text->bytes = larger;
