@@ -19,14 +19,14 @@ static const struct site *read_site(struct arena *arena)
     return site ? site : site_unknown();
 }
 
-int cluster_open(struct cluster *cluster, struct error *error)
+int cluster_open(struct cluster_view *cluster, struct error *error)
 {
     /* Else libslurm cuts the list of an array's waiting tasks at 64 bytes. */
     setenv("SLURM_BITSTR_LEN", "0", 1);
     if (connect_library(error) < 0)
         return -1;
     struct error trouble = {.arena = error->arena};
-    *cluster = (struct cluster){
+    *cluster = (struct cluster_view){
         .arena = error->arena,
         .now = time(NULL),
         .policy = connect_policy(error->arena),
@@ -36,7 +36,7 @@ int cluster_open(struct cluster *cluster, struct error *error)
     return 0;
 }
 
-void cluster_open_database(struct cluster *cluster)
+void cluster_open_database(struct cluster_view *cluster)
 {
     struct error trouble = {.arena = cluster->arena};
     cluster->database = database_open(&trouble);
@@ -44,7 +44,7 @@ void cluster_open_database(struct cluster *cluster)
     cluster->no_database = cluster->database ? NULL : trouble.text;
 }
 
-void cluster_close(struct cluster *cluster)
+void cluster_close(struct cluster_view *cluster)
 {
     database_close(cluster->database);
 }
@@ -65,7 +65,7 @@ int cluster_user(const struct cli *cli, struct user *user)
     return 0;
 }
 
-const struct association_record *cluster_association(const struct cluster *cluster, const char *user,
+const struct association_record *cluster_association(const struct cluster_view *cluster, const char *user,
                                                      const char *account)
 {
     struct association_records all = {0};

@@ -10,7 +10,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-struct cluster {
+struct cluster_view {
     struct arena *arena;
     time_t now;
     const struct policy *policy;
@@ -29,12 +29,12 @@ struct user {
 /* Reads the configuration and the policy, and tries the controller. Returns -1 only if slurm.conf is
  * unusable.
  */
-int cluster_open(struct cluster *cluster, struct error *error);
+int cluster_open(struct cluster_view *cluster, struct error *error);
 
 /* Tries the database too. */
-void cluster_open_database(struct cluster *cluster);
+void cluster_open_database(struct cluster_view *cluster);
 
-void cluster_close(struct cluster *cluster);
+void cluster_close(struct cluster_view *cluster);
 
 /* True if PrivateData may hide other users' jobs from the caller. */
 bool cluster_hides_jobs(void);
@@ -44,7 +44,7 @@ int cluster_user(const struct cli *cli, struct user *user);
 
 /* The association of `user` with `account`, or with NULL the default one; default_qos is filled in as Slurm
  * would. NULL if there is none, or no database. */
-const struct association_record *cluster_association(const struct cluster *cluster, const char *user,
+const struct association_record *cluster_association(const struct cluster_view *cluster, const char *user,
                                                      const char *account);
 
 #endif

@@ -109,7 +109,7 @@ static struct job run_of(uint32_t id, uint32_t state, time_t submitted)
 
 START_TEST(runs_join_their_job_and_not_an_older_one_with_its_id)
 {
-    struct cluster cluster = {.arena = &test_arena};
+    struct cluster_view cluster = {.arena = &test_arena};
     struct job live[] = {run_of(1, JOB_PENDING, 40), run_of(3, JOB_CANCELLED, 50)};
     struct job runs[] = {run_of(1, JOB_REQUEUE, 30),   run_of(1, JOB_PREEMPTED, 5),
                          run_of(1, JOB_COMPLETE, 10),  run_of(1, JOB_PREEMPTED, 20),
@@ -130,7 +130,7 @@ END_TEST
 
 static struct story tell(const struct job *job, const char *qos)
 {
-    struct cluster cluster = {
+    struct cluster_view cluster = {
         .arena = &test_arena, .policy = policy_builtin(&test_arena), .site = site_unknown()};
     struct association_record association = {.qos = strings_split(&test_arena, qos, ","),
                                              .max_wall = DURATION_UNLIMITED};

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static int not_found(const struct cli *cli, const struct cluster *cluster)
+static int not_found(const struct cli *cli, const struct cluster_view *cluster)
 {
     const char *id = escape_excerpt(cli->arena, cli->arguments.items[0], NAME_BYTES);
     if (cluster->no_controller)
@@ -49,7 +49,7 @@ static void show(const struct cli *cli, const struct teller *teller, const struc
     }
 }
 
-static int report(const struct cli *cli, const struct cluster *cluster, const struct job_id *id)
+static int report(const struct cli *cli, const struct cluster_view *cluster, const struct job_id *id)
 {
     struct jobs jobs = {0};
     struct teller teller = {.cluster = cluster};
@@ -83,7 +83,7 @@ static int report(const struct cli *cli, const struct cluster *cluster, const st
 static int run(struct cli *cli)
 {
     struct job_id id;
-    struct cluster cluster;
+    struct cluster_view cluster;
     if (job_id_parse(cli->arguments.items[0], &id, cli->error) < 0 || cluster_open(&cluster, cli->error) < 0)
         return -1;
     cluster_open_database(&cluster);

@@ -92,7 +92,7 @@ static void set_live_times(struct job *job, const slurm_job_info_t *info, time_t
     job->elapsed = info->pre_sus_time + (until > resumed ? until - resumed : 0);
 }
 
-struct job job_from_controller(const struct cluster *cluster, const slurm_job_info_t *info)
+struct job job_from_controller(const struct cluster_view *cluster, const slurm_job_info_t *info)
 {
     struct arena *arena = cluster->arena;
     struct job job = {
@@ -147,7 +147,7 @@ static const char *step_id(struct arena *arena, uint32_t id)
     }
 }
 
-static struct step step_from_database(const struct cluster *cluster, const slurmdb_step_rec_t *record)
+static struct step step_from_database(const struct cluster_view *cluster, const slurmdb_step_rec_t *record)
 {
     struct tres used = database_tres(cluster->database, record->stats.tres_usage_in_tot);
     int64_t bytes = tres_count(&used, "mem");
@@ -163,7 +163,7 @@ static struct step step_from_database(const struct cluster *cluster, const slurm
     };
 }
 
-struct job job_from_database(const struct cluster *cluster, const slurmdb_job_rec_t *record)
+struct job job_from_database(const struct cluster_view *cluster, const slurmdb_job_rec_t *record)
 {
     struct arena *arena = cluster->arena;
     bool started =

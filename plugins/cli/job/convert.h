@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-struct job job_from_controller(const struct cluster *cluster, const slurm_job_info_t *info);
-struct job job_from_database(const struct cluster *cluster, const slurmdb_job_rec_t *record);
+struct job job_from_controller(const struct cluster_view *cluster, const slurm_job_info_t *info);
+struct job job_from_database(const struct cluster_view *cluster, const slurmdb_job_rec_t *record);
 
 #endif

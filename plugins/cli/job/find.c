@@ -32,8 +32,8 @@ static void sort(struct jobs *jobs, int (*order)(const void *, const void *))
         qsort(jobs->items, jobs->count, sizeof(*jobs->items), order);
 }
 
-static int take_reply(const struct cluster *cluster, int result, job_info_msg_t *reply, struct jobs *jobs,
-                      struct error *error)
+static int take_reply(const struct cluster_view *cluster, int result, job_info_msg_t *reply,
+                      struct jobs *jobs, struct error *error)
 {
     if (result != SLURM_SUCCESS) {
         int code = result == SLURM_ERROR ? errno : result;
@@ -48,7 +48,7 @@ static int take_reply(const struct cluster *cluster, int result, job_info_msg_t 
     return 0;
 }
 
-int jobs_find_live(const struct cluster *cluster, uid_t uid, struct jobs *jobs, struct error *error)
+int jobs_find_live(const struct cluster_view *cluster, uid_t uid, struct jobs *jobs, struct error *error)
 {
     if (cluster->no_controller)
         return 0;
@@ -58,7 +58,7 @@ int jobs_find_live(const struct cluster *cluster, uid_t uid, struct jobs *jobs, 
     return take_reply(cluster, result, reply, jobs, error);
 }
 
-static int find_runs(const struct cluster *cluster, slurmdb_job_cond_t *query, struct jobs *runs,
+static int find_runs(const struct cluster_view *cluster, slurmdb_job_cond_t *query, struct jobs *runs,
                      struct error *error)
 {
     if (!cluster->database)
@@ -79,7 +79,7 @@ static int find_runs(const struct cluster *cluster, slurmdb_job_cond_t *query, s
     return 0;
 }
 
-int jobs_find_during(const struct cluster *cluster, time_t from, time_t until, struct jobs *jobs,
+int jobs_find_during(const struct cluster_view *cluster, time_t from, time_t until, struct jobs *jobs,
                      struct error *error)
 {
     slurmdb_job_cond_t query = {.flags = JOBCOND_FLAG_NO_STEP, .usage_start = from, .usage_end = until};
@@ -123,7 +123,7 @@ static void add_history(struct arena *arena, struct job *job, const struct job *
     job->restarts = restarts > job->restarts ? restarts : job->restarts;
 }
 
-struct jobs jobs_merge(const struct cluster *cluster, struct jobs *live, struct jobs *runs)
+struct jobs jobs_merge(const struct cluster_view *cluster, struct jobs *live, struct jobs *runs)
 {
     struct jobs merged = {0};
     sort(live, by_run);
@@ -151,7 +151,7 @@ struct jobs jobs_merge(const struct cluster *cluster, struct jobs *live, struct 
     return merged;
 }
 
-static int find_runs_since(const struct cluster *cluster, uid_t uid, time_t since, list_t *states,
+static int find_runs_since(const struct cluster_view *cluster, uid_t uid, time_t since, list_t *states,
                            struct jobs *runs, struct error *error)
 {
     slurmdb_job_cond_t query = {.flags = JOBCOND_FLAG_NO_STEP,
@@ -166,7 +166,7 @@ static int find_runs_since(const struct cluster *cluster, uid_t uid, time_t sinc
 
 /* Asked for a span of time, the database leaves out a job that ended before it might start: one that was
  * held, or waited for another job or its --begin. Asked for the states too, it has them. */
-static int add_never_eligible(const struct cluster *cluster, uid_t uid, time_t since, struct jobs *runs,
+static int add_never_eligible(const struct cluster_view *cluster, uid_t uid, time_t since, struct jobs *runs,
                               struct error *error)
 {
     struct jobs ended = {0};
@@ -182,7 +182,7 @@ static int add_never_eligible(const struct cluster *cluster, uid_t uid, time_t s
     return result;
 }
 
-int jobs_find_recent(const struct cluster *cluster, uid_t uid, time_t since, struct jobs *jobs,
+int jobs_find_recent(const struct cluster_view *cluster, uid_t uid, time_t since, struct jobs *jobs,
                      struct error *error)
 {
     struct jobs live = {0}, runs = {0};
@@ -197,7 +197,7 @@ int jobs_find_recent(const struct cluster *cluster, uid_t uid, time_t since, str
     return 0;
 }
 
-static int find_runs_of(const struct cluster *cluster, uint32_t id, uint32_t task, struct jobs *runs,
+static int find_runs_of(const struct cluster_view *cluster, uint32_t id, uint32_t task, struct jobs *runs,
                         struct error *error)
 {
     slurm_selected_step_t wanted = {
@@ -238,7 +238,8 @@ static void select_jobs(struct arena *arena, const struct jobs *all, const struc
     }
 }
 
-int jobs_find(const struct cluster *cluster, const struct job_id *id, struct jobs *jobs, struct error *error)
+int jobs_find(const struct cluster_view *cluster, const struct job_id *id, struct jobs *jobs,
+              struct error *error)
 {
     struct jobs live = {0}, runs = {0};
     if (find_runs_of(cluster, id->id, id->task, &runs, error) < 0)

@@ -7,20 +7,21 @@
 #include "job/job.h"
 
 /* One job, or all tasks or components of one. None, if neither daemon knows the id. */
-int jobs_find(const struct cluster *cluster, const struct job_id *id, struct jobs *jobs, struct error *error);
+int jobs_find(const struct cluster_view *cluster, const struct job_id *id, struct jobs *jobs,
+              struct error *error);
 
 /* The user's jobs that had not ended by `since`, without their steps. */
-int jobs_find_recent(const struct cluster *cluster, uid_t uid, time_t since, struct jobs *jobs,
+int jobs_find_recent(const struct cluster_view *cluster, uid_t uid, time_t since, struct jobs *jobs,
                      struct error *error);
 
 /* The jobs that the controller remembers: one user's, or with NO_VAL everyone's. */
-int jobs_find_live(const struct cluster *cluster, uid_t uid, struct jobs *jobs, struct error *error);
+int jobs_find_live(const struct cluster_view *cluster, uid_t uid, struct jobs *jobs, struct error *error);
 
 /* Everyone's runs that the database has for a span of time, without their steps. */
-int jobs_find_during(const struct cluster *cluster, time_t from, time_t until, struct jobs *jobs,
+int jobs_find_during(const struct cluster_view *cluster, time_t from, time_t until, struct jobs *jobs,
                      struct error *error);
 
 /* Joins the database's records, one for each run, to the controller's, one for each job. */
-struct jobs jobs_merge(const struct cluster *cluster, struct jobs *live, struct jobs *runs);
+struct jobs jobs_merge(const struct cluster_view *cluster, struct jobs *live, struct jobs *runs);
 
 #endif

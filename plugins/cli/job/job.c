@@ -115,7 +115,7 @@ const char *job_path(struct arena *arena, const struct job *job, const char *pat
     return job->folder ? path_join(arena, job->folder, text_string(&path)) : text_string(&path);
 }
 
-const struct settings *job_settings(const struct cluster *cluster, const struct job *job)
+const struct settings *job_settings(const struct cluster_view *cluster, const struct job *job)
 {
     struct subject subject = {.user = job_user(cluster->arena, job),
                               .account = job->account,

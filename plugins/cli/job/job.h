@@ -98,7 +98,7 @@ int64_t job_gpus(const struct job *job, const char *type);
 const char *job_path(struct arena *arena, const struct job *job, const char *pattern);
 
 /* The policy in force for the job. */
-const struct settings *job_settings(const struct cluster *cluster, const struct job *job);
+const struct settings *job_settings(const struct cluster_view *cluster, const struct job *job);
 
 /* Adds `count` GPUs to those of `type`. */
 void gpus_add(struct arena *arena, struct gpu_stocks *gpus, const char *type, uint32_t count);

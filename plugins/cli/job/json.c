@@ -139,7 +139,7 @@ json_t *json_story(struct arena *arena, const struct story *story)
     return object;
 }
 
-json_t *json_sources(const struct cluster *cluster)
+json_t *json_sources(const struct cluster_view *cluster)
 {
     return json_pack("{sb sb}", "controller", !cluster->no_controller, "database", cluster->database != NULL);
 }

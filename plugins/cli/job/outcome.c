@@ -185,7 +185,7 @@ static const struct {
     [JOB_OOM] = {"out-of-memory", "It ran out of memory."},
 };
 
-static bool preemption_requeues(const struct cluster *cluster, const struct job *job)
+static bool preemption_requeues(const struct cluster_view *cluster, const struct job *job)
 {
     const struct qos_record *qos = cluster->database ? database_qos(cluster->database, job->qos) : NULL;
     return (qos && qos->preempt_mode ? qos->preempt_mode : slurm_conf.preempt_mode) & PREEMPT_MODE_REQUEUE;

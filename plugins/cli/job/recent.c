@@ -76,7 +76,8 @@ static void print_jobs(struct arena *arena, const struct jobs *jobs)
     print_table(&table);
 }
 
-static int report(const struct cli *cli, const struct cluster *cluster, const struct user *user, int64_t days)
+static int report(const struct cli *cli, const struct cluster_view *cluster, const struct user *user,
+                  int64_t days)
 {
     struct jobs jobs = {0};
     time_t since = cluster->now - days * DAY;
@@ -115,7 +116,7 @@ static int run(struct cli *cli)
         return error_set(cli->error, "--days takes a whole number from 1 to %d, not \"%s\"", MOST_DAYS,
                          escape_excerpt(cli->arena, typed, NAME_BYTES));
     struct user user;
-    struct cluster cluster;
+    struct cluster_view cluster;
     if (cluster_user(cli, &user) < 0 || cluster_open(&cluster, cli->error) < 0)
         return -1;
     cluster_open_database(&cluster);

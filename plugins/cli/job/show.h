@@ -25,6 +25,6 @@ json_t *json_job(struct arena *arena, const struct job *job);
 json_t *json_story(struct arena *arena, const struct story *story);
 
 /* Which of the daemons a report could ask. */
-json_t *json_sources(const struct cluster *cluster);
+json_t *json_sources(const struct cluster_view *cluster);
 
 #endif

@@ -71,7 +71,7 @@ static bool share_a_node(struct arena *arena, const struct job *a, const struct 
 }
 
 /* Slurm keeps no record of the preemptor: it is the first job, with the right to preempt, to start there. */
-static const struct job *find_preemptor(const struct cluster *cluster, const struct job *run)
+static const struct job *find_preemptor(const struct cluster_view *cluster, const struct job *run)
 {
     struct jobs others = {0};
     struct error ignored = {.arena = cluster->arena};
@@ -167,7 +167,7 @@ static void read_last_lines(struct arena *arena, struct story *story)
 
 struct story story_tell(const struct teller *teller, const struct job *job)
 {
-    const struct cluster *cluster = teller->cluster;
+    const struct cluster_view *cluster = teller->cluster;
     struct story story = {.job = job};
     if (job->started)
         story.watch =

@@ -36,7 +36,7 @@ struct story {
 
 /* What the stories of one job's tasks share, so that Slurm is asked once. */
 struct teller {
-    const struct cluster *cluster;
+    const struct cluster_view *cluster;
     const char *watch_dir;
     bool brief;                                   /* leave out what costs a query or a file for each job */
     struct jobs live;                             /* the owner's jobs, if one of the tasks waits */

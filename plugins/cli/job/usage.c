@@ -59,7 +59,7 @@ static int64_t limit_in_force(const struct settings *settings, enum rule_id rule
 /* The longest time limit that the job could be given under `qos`. */
 static int64_t longest_time(const struct teller *teller, const struct job *job, const char *qos)
 {
-    const struct cluster *cluster = teller->cluster;
+    const struct cluster_view *cluster = teller->cluster;
     struct job moved = *job;
     moved.qos = qos;
     const struct settings *settings = job_settings(cluster, &moved);
@@ -80,7 +80,7 @@ static int64_t longest_time(const struct teller *teller, const struct job *job, 
 
 static void advise_more_time(const struct teller *teller, struct story *story)
 {
-    const struct cluster *cluster = teller->cluster;
+    const struct cluster_view *cluster = teller->cluster;
     const struct job *job = story->job;
     const char *spot = story_spot_qos(teller, job, job_settings(cluster, job));
     int64_t here = least(2 * job->time_limit, longest_time(teller, job, job->qos));

@@ -187,7 +187,7 @@ static json_t *json_tally(struct arena *arena, const struct survey *survey, cons
 
 static int report(const struct cli *cli, const struct survey *survey)
 {
-    const struct cluster *cluster = &survey->cluster;
+    const struct cluster_view *cluster = &survey->cluster;
     struct jobs jobs = {0};
     struct tallies tallies = {0};
     if (jobs_find_live(cluster, NO_VAL, &jobs, cli->error) < 0)

@@ -34,7 +34,7 @@ struct nodes LIST_OF(struct node);
 
 /* What `rocs gpus` and `rocs nodes` start from. */
 struct survey {
-    struct cluster cluster;
+    struct cluster_view cluster;
     struct nodes nodes; /* in --partition, if that was given */
     struct user user;
     const struct association_record *association; /* the user's default one, or NULL */

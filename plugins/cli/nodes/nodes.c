@@ -112,7 +112,7 @@ static int choose_nodes(const struct cli *cli, const struct nodes *all, struct n
 
 static int report(const struct cli *cli, const struct survey *survey)
 {
-    const struct cluster *cluster = &survey->cluster;
+    const struct cluster_view *cluster = &survey->cluster;
     struct nodes nodes = {0};
     if (choose_nodes(cli, &survey->nodes, &nodes) < 0)
         return -1;

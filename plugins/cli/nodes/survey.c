@@ -84,7 +84,7 @@ static int read_nodes(const char *partition, struct nodes *nodes, struct error *
 
 static const struct settings *user_settings(const struct survey *survey, const char *partition)
 {
-    const struct cluster *cluster = &survey->cluster;
+    const struct cluster_view *cluster = &survey->cluster;
     const struct partition *fallback = cluster->site->default_partition;
     struct subject subject = {.user = survey->user.name, .partition = partition};
     if (!partition && fallback)
