@@ -79,8 +79,10 @@ static void count_nodes(const struct request *request, struct placement *placeme
         if (!request->tasks && ask->count[PER_TASK])
             tasks = count_max(tasks, per_job / ask->count[PER_TASK]);
     }
+    /* Where these two are at odds with --nodes, Slurm keeps to --nodes. */
     if (tasks && request->tasks_per_node)
-        least = count_max(least, count_divide_up(tasks, request->tasks_per_node));
+        least = count_max(least, count_min(count_divide_up(tasks, request->tasks_per_node),
+                                           request->max_nodes ? request->max_nodes : UINT64_MAX));
     placement->tasks = tasks ? tasks : count_multiply(least, count_max(request->tasks_per_node, 1));
     placement->least_nodes = least;
 

@@ -113,6 +113,7 @@ static const struct {
     {"-t1 --gres=gpu:a100:1 -N1-4", "=> --nodes=1-2"},
     {"-t1 --gres=gpu:a100:1 -N1-4 --qos=spot", ""},
     {"-t1 --gpus=a100:2 -n3", "=> --nodes=1-2"},
+    {"-t1 --gres=gpu:a100:2 -N1 -n8 --ntasks-per-node=4", "", .release = 2205},
     {"-t1 --gpus=v100:1 -n20", "=> --gpus=v100:2 --nodes=1-2"},
     {"-t1 --gpus=a100:2 -n3", "", .release = 2205},
     {"-t1 --gres=gpu:a100:4", "gpu-cap:fix => --qos=spot", RULES("\"gpu-cap\": \"fix\"")},
