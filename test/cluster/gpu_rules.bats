@@ -180,7 +180,7 @@ END
 @test "without the plugin these routes are open" {
     plugins off
     check_outcomes researcher <<'END'
--t1 --gres=gpu:1 => p100:1 *
+-t1 --gres=gpu:1 -C gpu_p100 => p100:1 *
 -t1 --gres=gpu:4 -C gpu_a100 => a100:4 normal *
 END
 }

@@ -18,6 +18,7 @@ struct verdict *court_judge(const struct court *court, const struct sbatch *sbat
         *job = sbatch->components.items[i].request;
         job->user = court->user;
         job->evidence = court->evidence;
+        job->cpu_only |= court->cpu_only;
         verdicts[i] =
             judge_submission(sbatch->arena, court->cluster, job, job->heterogeneous ? &tally : NULL);
     }

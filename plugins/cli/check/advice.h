@@ -10,6 +10,7 @@ struct court {
     const struct cluster *cluster;
     const char *user;
     const char *evidence;
+    bool cpu_only; /* the command line leaves no doubt about GPUs */
 };
 
 /* A verdict for each component. */

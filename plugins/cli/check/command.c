@@ -7,6 +7,7 @@
 #include "policy/store.h"
 #include "request/directives.h"
 #include "script/follow.h"
+#include "script/submission.h"
 #include "site/plugstack.h"
 #include "util/escape.h"
 #include "util/file.h"
@@ -199,10 +200,24 @@ static const char *find_evidence(const struct review *review, const struct scene
     return script_follow(arena, &source, policy_settings(arena, scene->cluster.policy, NULL));
 }
 
-static struct amendments judge_job(struct review *review, const struct scene *scene)
+/* As the SPANK plugin does in sbatch, since the submit line has lost its quotes. */
+static bool command_settles_gpus(struct arena *arena, const struct strings *arguments)
+{
+    struct strings words = {0};
+    list_each(word, arguments)
+        list_push(arena, &words, *word);
+    list_push(arena, &words, NULL);
+    struct submission submission = {0};
+    submission_read_words(arena, CLIENT_BATCH, (char *const *)words.items, &submission);
+    return submission_settles_gpus(&submission);
+}
+
+static struct amendments judge_job(struct review *review, const struct scene *scene,
+                                   const struct strings *arguments)
 {
     const struct sbatch *sbatch = &review->sbatch;
-    struct court court = {&scene->cluster, scene->user, find_evidence(review, scene)};
+    struct court court = {&scene->cluster, scene->user, find_evidence(review, scene),
+                          command_settles_gpus(review->arena, arguments)};
     const struct verdict *verdicts = court_judge(&court, sbatch);
     for (unsigned i = 0; i < sbatch->components.count; i++) {
         add_verdict(review, i, &verdicts[i]);
@@ -261,7 +276,7 @@ static int review_job(struct cli *cli, struct review *review, struct scene *scen
     struct amendments amendments = {0};
     if (!sbatch->refusals.count) {
         read_accounts(cli, review, scene);
-        amendments = judge_job(review, scene);
+        amendments = judge_job(review, scene, &cli->arguments);
     }
     review->corrections = corrections_make(review->arena, sbatch, review->script, &amendments);
     return 0;
