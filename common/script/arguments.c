@@ -49,9 +49,9 @@ static enum truth truth_of(struct span value)
         return NUMBER;
     if (is_digit(*value.bytes) && strspn(value.bytes, "0123456789,: ") >= value.length)
         return span_is(value, "0") ? NUMBER_ZERO : NUMBER;
-    if (name_in(value, "true yes on all"))
+    if (name_in(value, "true t yes y on all"))
         return YES;
-    return name_in(value, "false no off none null -1 cpu") ? NO : OTHER;
+    return name_in(value, "false f no n off none null -1 0.0 cpu") ? NO : OTHER;
 }
 
 static void keep_first(struct words *kept, struct words words)
@@ -75,6 +75,16 @@ static void ask_for_gpu(struct signs *signs, struct words words)
     }
 }
 
+/* cuda0, gpu1 or TensorFlow's /gpu:0, which only an option that takes a device makes plain. */
+static struct span device_kind(struct span value)
+{
+    value =
+        span_before(span_starts(value, "/") ? span_between(value.bytes + 1, span_end(value)) : value, ':');
+    while (value.length && is_digit(value.bytes[value.length - 1]))
+        value.length--;
+    return value;
+}
+
 static void read_device(struct signs *signs, const struct argument *argument)
 {
     enum truth truth = truth_of(argument->value);
@@ -82,10 +92,10 @@ static void read_device(struct signs *signs, const struct argument *argument)
     /* Lightning's "devices" may count processes on the CPU; NAMD's "+devices" may not. */
     bool counted = span_is(argument->name, "devices") &&
                    (*argument->words.items->text.bytes != '+' || argument->attached);
-    if (names_gpu(argument->value) || (numbered && !counted) ||
+    if (names_gpu(device_kind(argument->value)) || (numbered && !counted) ||
         span_holds(argument->value, "_VISIBLE_DEVICES"))
         ask_for_gpu(signs, argument->words);
-    else if (name_in(argument->value, "cpu"))
+    else if (name_in(device_kind(argument->value), "cpu"))
         keep_first(&signs->off, argument->words);
     else if (numbered || span_holds(argument->value, "GPU") || span_is(argument->name, "device_map"))
         hint_at_hardware(signs, 3);
@@ -122,6 +132,8 @@ static void read_count(struct signs *signs, const struct argument *argument)
     else if (truth == NUMBER_ZERO &&
              !span_is(argument->name, "gpus")) /* which may be the first one's number */
         keep_first(&signs->off, argument->words);
+    else if (truth == NO && !span_is(argument->value, "-1")) /* which may mean all */
+        signs->leans_to_cpu = true;
     else
         hint_at_hardware(signs, truth == NUMBER_ZERO ? 1 : 3);
 }
@@ -129,8 +141,11 @@ static void read_count(struct signs *signs, const struct argument *argument)
 static void read_model(struct signs *signs, struct span value)
 {
     struct terms terms = terms_of(span_after_last(value, '/'));
-    signs->leans_to_cpu |= terms.classical;
-    signs->weight.learning += terms.weight.learning > 1;
+    bool hosted = span_starts(value, "gpt-3.5") || span_starts(value, "gpt-4") ||
+                  span_starts(value, "gpt-5") || span_starts(value, "claude-") ||
+                  span_starts(value, "gemini-");
+    signs->leans_to_cpu |= terms.classical || hosted;
+    signs->weight.learning += terms.weight.learning > 1 && !hosted;
 }
 
 static void read_signal(struct signs *signs, const struct option_signal *signal,
@@ -138,8 +153,14 @@ static void read_signal(struct signs *signs, const struct option_signal *signal,
 {
     struct span value = argument->value;
     switch (signal->kind) {
+    case OPTION_CLASSICAL:
+        signs->leans_to_cpu = true;
+        break;
+    case OPTION_FLAG:
     case OPTION_HINT:
         if (signal->weight.hardware && truth_of(value) == NO)
+            break;
+        if (signal->kind == OPTION_FLAG && value.length && is_digit(*value.bytes) && !span_is(value, "1"))
             break;
         signs->weight.learning += signal->weight.learning;
         hint_at_hardware(signs, signal->weight.hardware);
@@ -180,18 +201,37 @@ static void read_signal(struct signs *signs, const struct option_signal *signal,
     }
 }
 
+/* An option that the table lacks. */
+static void read_unknown(struct signs *signs, const struct argument *argument)
+{
+    struct span name = argument->name;
+    struct span value = argument->value;
+    if (span_starts(value, "cuda:") || (span_ends(name, "device") && names_gpu(value)))
+        ask_for_gpu(signs, argument->words);
+    else if (span_is(value, "cpu"))
+        signs->leans_to_cpu |= !span_holds(name, "offload");
+    else if (span_is(value, "cuda") || span_ends(name, "_per_gpu") || span_starts(value, "bf16") ||
+             span_is(value, "bfloat16"))
+        hint_at_hardware(signs, 2);
+    /* OpenMMLab's "--launcher slurm" joins this job's tasks, where Hydra's launcher submits more jobs. */
+    else if (span_ends(name, "launcher") && span_holds(value, "slurm"))
+        signs->idle |= !span_is(name, "launcher") || !span_is(value, "slurm");
+}
+
+static bool names_weights(struct span word)
+{
+    return span_ends(word, ".pt") || span_ends(word, ".pth") || span_ends(word, ".ckpt") ||
+           span_ends(word, ".safetensors");
+}
+
 static void read_argument(struct signs *signs, const struct argument *argument)
 {
     const struct option_signal *signal = name_find(&option_index, argument->name);
     if (signal)
         read_signal(signs, signal, argument);
-    else if (span_starts(argument->value, "cuda:") ||
-             (span_ends(argument->name, "device") && names_gpu(argument->value)))
-        ask_for_gpu(signs, argument->words);
-    else if (span_is(argument->value, "cuda"))
-        hint_at_hardware(signs, 2);
-    else if (span_ends(argument->name, "launcher") && span_holds(argument->value, "slurm"))
-        signs->idle = true;
+    else
+        read_unknown(signs, argument);
+    signs->loads_weights |= names_weights(argument->value);
 }
 
 static void read_operand(struct signs *signs, struct words word, bool first)

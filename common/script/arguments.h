@@ -13,8 +13,9 @@ struct signs {
     enum usual_work usual; /* the program's, as its own words change it */
     struct weight weight;
     bool leans_to_cpu;
-    bool doubtful; /* asks for a GPU through a variable that may hold something else */
-    bool idle;     /* it does no GPU work here, though it may not turn the GPU off */
+    bool loads_weights; /* an option names a model's file */
+    bool doubtful;      /* asks for a GPU through a variable that may hold something else */
+    bool idle;          /* it does no GPU work here, though it may not turn the GPU off */
 };
 
 /* `program` may be NULL. */

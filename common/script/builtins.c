@@ -67,7 +67,7 @@ static void note_variable(struct reader *reader, struct words words, struct span
         note_platform(reader, words, value);
     } else if (signal->kind == VARIABLE_CPU_ONLY) {
         reader->declined |= span_is(value, "1");
-    } else if (!signal->weight.hardware || !span_is(value, "0")) {
+    } else if (!signal->weight.hardware || !name_in(value, "0 false none void disabled host")) {
         hint_offer(reader, &reader->variables, signal->weight.hardware, words);
         hint_offer(reader, &reader->learning, signal->weight.learning, words);
     }
@@ -84,6 +84,7 @@ void reader_note_variable(struct reader *reader, const struct word *word)
 void reader_note_environment(struct reader *reader, struct words words, struct span name)
 {
     struct terms terms = terms_of(span_after_last(name, '/'));
+    reader->cpu_build |= terms.cpu;
     if (terms.chore)
         return;
     hint_offer(reader, &reader->environment, MIN(terms.weight.hardware, 2U), words);
@@ -185,7 +186,11 @@ static void run_module(struct reader *reader, const struct command *command, str
         reader->module_load = clue_of_words(reader->arena, words);
     for (size_t i = 0; i < names.count; i++) {
         struct span name = names.items[i].text;
-        struct weight weight = terms_of(name).weight;
+        struct terms terms = terms_of(name);
+        struct weight weight = terms.weight;
+        reader->cpu_build |= terms.cpu && weight.learning;
+        if (terms.cpu)
+            continue;
         /* An MPI or an application that was built with CUDA says less than CUDA itself. */
         unsigned hardware =
             weight.hardware ? 1U + (terms_of(span_before(name, '/')).weight.hardware || weight.learning) : 0;

@@ -67,7 +67,7 @@ static const struct program programs[] = {
      .joins = true},
     {"ssh", WRAPPER, .flags = "n t T q f x A N", .operands = 1, .joins = true},
     {"watch", WRAPPER, .flags = "d t", .joins = true},
-    {"apptainer singularity", WRAPPER, .verbs = "exec run", .gpu = "nv rocm nvccli",
+    {"apptainer singularity", WRAPPER, .verbs = "exec run shell start", .gpu = "nv rocm nvccli",
      .flags = "e c C f w u i p cleanenv contain containall compat fakeroot writable writable-tmpfs no-home "
               "no-init no-eval no-umask no-privs userns ipc pid net unsquash sharens disable-cache",
      .operands = 1},
@@ -116,7 +116,8 @@ static const struct program programs[] = {
     {"vllm", TOOL(CPU), .gpu = "serve run-batch throughput latency", .cpu = "base-url dataset-name"},
     {"vllm.entrypoints sglang.launch_server sglang.bench_one_batch sglang.bench_offline_throughput "
      "text-generation-launcher text-embeddings-router tritonserver trtexec trtllm-build trtllm-serve "
-     "trtllm-bench fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server dask-cuda-worker",
+     "trtllm-bench fastchat.serve.model_worker fastchat.serve.vllm_worker lightllm.server dask-cuda-worker "
+     "sglang_router.launch_server",
      TOOL(GPU)},
     {"sglang lmdeploy aphrodite", TOOL(CPU), .gpu = "serve chat lite"},
     {"ollama", TOOL(CPU), .likely = "serve run"},
@@ -135,12 +136,14 @@ static const struct program programs[] = {
     {"fairseq-generate fairseq-interactive fairseq-eval-lm fairseq-validate onmt_translate sockeye-train "
      "sockeye-translate marian marian-decoder comet-score nnUNetv2_predict nnUNet_predict TotalSegmentator "
      "hd-bet whisper whisperx demucs ns-render ns-eval mace_run_train nequip-train chemprop_train "
-     "sleap-train sleap-track darknet caffe tf_cnn_benchmarks.py isaaclab.sh run_fastsurfer.sh",
+     "sleap-train sleap-track darknet caffe tf_cnn_benchmarks.py isaaclab.sh run_fastsurfer.sh "
+     "fastchat.serve.cli Helixer.py",
      TOOL(LIKELY)},
     {"yolo mim allennlp ludwig chemprop dp rave", TOOL(CPU), .likely = "train test val predict"},
     {"wandb", TOOL(CPU), .likely = "agent"},
     {"fairseq-preprocess fairseq-score spm_train spm_encode sacrebleu subword-nmt fasttext onmt_build_vocab "
-     "nnUNetv2_plan_and_preprocess nnUNet_plan_and_preprocess llama-quantize spacy nltk.downloader",
+     "nnUNetv2_plan_and_preprocess nnUNet_plan_and_preprocess llama-quantize spacy nltk.downloader "
+     "vw mfa",
      TOOL(CPU)},
     {"tensorboard http.server json.tool zipfile py_compile compileall black ruff flake8 mypy", TOOL(CPU)},
     {"jupyter* papermill marimo code-server pytest unittest", TOOL(UNKNOWN)},
@@ -182,7 +185,8 @@ static const struct program programs[] = {
      "gatk picard plink* blastn blastp blastx tblastn makeblastdb diamond mmseqs foldseek hmmsearch hmmscan "
      "jackhmmer hhblits colabfold_search mafft muscle iqtree* raxml* beast fastqc multiqc fastp trimmomatic "
      "cutadapt trim_galore seqkit seqtk featureCounts cellranger* spaceranger kraken2 spades.py megahit flye "
-     "canu hifiasm busco quast* prokka qiime prefetch fasterq-dump fastq-dump macs2 bamCoverage",
+     "canu hifiasm busco quast* prokka qiime prefetch fasterq-dump fastq-dump macs2 bamCoverage "
+     "funannotate",
      TOOL(CPU)},
 
     /* Rendering, engineering, and programs that test a GPU. */

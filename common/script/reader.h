@@ -77,6 +77,7 @@ struct reader {
     struct weight best_weight;
     bool best_in_doubt;
     struct hint modules, environment, variables, probe, learning;
+    bool cpu_build;   /* a module or an environment is named for the CPU */
     bool probe_alone; /* is a hint even with no work after it */
     bool open_work;   /* something runs with the GPU not turned off */
     bool works;       /* something that is known to need no GPU */

@@ -157,8 +157,8 @@ static bool weigh_firm_signs(struct reader *reader, const struct scale *scale)
     } else if (work->code_place) {
         if (!lead->clue.at)
             lead_offer(reader, lead, clue_of_line(reader->arena, work->code, work->code_place));
-    } else if (is_gpu_program(reader, scale) ||
-               (scale->python == PYTHON_UNREAD && named_for_training(work) && !scale->signs.doubtful)) {
+    } else if (is_gpu_program(reader, scale) || (scale->python == PYTHON_UNREAD && named_for_training(work) &&
+                                                 !scale->signs.doubtful && !reader->cpu_build)) {
         lead_offer_words(reader, lead, work->words);
     } else if (given != NEED_NONE) {
         lead = given == NEED_CERTAIN ? lead : &reader->likely;
@@ -184,13 +184,27 @@ static void weigh_python_hint(struct reader *reader, const struct scale *scale)
     }
 }
 
+/* Deep learning is seldom compiled or in Perl: ./train and train-model.perl are mostly older kinds. */
+static unsigned learning_in_name(const struct scale *scale)
+{
+    const struct work *work = scale->work;
+    if (scale->signs.leans_to_cpu)
+        return 0;
+    bool scripted = work->python || work->program || span_ends(work->name, "sh") ||
+                    span_holds(work->name, "$") ||
+                    name_in(span_after_last(work->name, '.'), "py lua sif simg slurm sbatch");
+    return scripted ? scale->terms.weight.learning : MIN(scale->terms.weight.learning, 1U);
+}
+
 static void weigh_hints(struct reader *reader, const struct scale *scale)
 {
     const struct work *work = scale->work;
     const struct scope *scope = reader_scope(reader);
-    struct weight weight = {scale->signs.weight.learning + scale->terms.weight.learning,
+    struct weight weight = {scale->signs.weight.learning + learning_in_name(scale),
                             MAX(scale->signs.weight.hardware, scale->terms.weight.hardware)};
     weight.learning += scale->signs.usual == USUALLY_LIKELY ? MOST_LEARNING : 0;
+    /* This can tip a hint into a warning, but not a warning into a refusal. */
+    weight.learning += scale->signs.loads_weights && weight.learning == WARNING_WEIGHT - 1;
     weight.hardware += scope->given.at ? 2 : 0;
     weight.learning = MIN(weight.learning, MOST_LEARNING);
     /* What surrounds a program from the PATH, of which nothing is known, is most likely habit. */

@@ -15,6 +15,15 @@ static void give_gpu(struct reader *reader, struct words words, bool in_doubt)
     scope->given_by_variable = false;
 }
 
+/* The last of `words` names an image, perhaps NVIDIA's or a framework's. */
+static void note_image(struct reader *reader, struct words words)
+{
+    struct span image = words.items[words.count - 1].text;
+    reader_note_environment(reader, words, image);
+    if (span_holds(image, "nvcr.io"))
+        hint_offer(reader, &reader->environment, 2, words);
+}
+
 static struct words unwrap_srun(struct reader *reader, struct words words)
 {
     struct submission step = {0};
@@ -26,6 +35,8 @@ static struct words unwrap_srun(struct reader *reader, struct words words)
             break;
         if (span_starts(words.items[i].text, "--gpu-bind"))
             hint_offer(reader, &reader->variables, 2, (struct words){words.items, i + used});
+        if (span_starts(words.items[i].text, "--container-image"))
+            note_image(reader, (struct words){words.items, i + used});
         i += used;
         /* A step can have no GPU that its job lacks, whatever it runs. */
         if (step.has_gpus && !reader->certain.clue.at) {
@@ -131,6 +142,8 @@ static struct words skip_own_words(struct reader *reader, const struct program *
             length = i + length <= words.count ? length : 1;
             note_option(reader, program, words, i, length);
             i += length;
+        } else if (wants_verb && program->gpu && span_is(word->text, "instance")) {
+            i++;
         } else if (wants_verb) {
             if (!name_in(word->text, program->verbs)) {
                 note_verb(reader, program, words, words_from(words, i));
@@ -142,9 +155,11 @@ static struct words skip_own_words(struct reader *reader, const struct program *
             reader_note_variable(reader, word);
             i++;
         } else if (operands) {
-            if (program->gpu) /* an image, whose name may be a framework's */
-                hint_offer(reader, &reader->learning, MIN(terms_of(word_file_name(word)).weight.learning, 1U),
-                           words);
+            if (program->gpu) { /* an image, whose name may be a framework's */
+                struct terms terms = terms_of(word_file_name(word));
+                reader->cpu_build |= terms.cpu;
+                hint_offer(reader, &reader->learning, MIN(terms.weight.learning, 1U), words);
+            }
             i++;
             /* What follows an image is the image's. */
             if (program->gpu && *word->text.bytes != '$' && (i == words.count || *word[1].text.bytes == '-'))
