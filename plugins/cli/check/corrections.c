@@ -138,9 +138,13 @@ static const char *rewrite_line(const struct editor *editor, const char *line, u
         done = splice->at.end;
     }
     text_add(&text, line + done);
-    const char *rest = text_string(&text) + strspn(text_string(&text), "#ABCHLMRSTU");
-    rest += strspn(rest, " \t");
-    return *rest && *rest != '#' ? text_string(&text) : NULL;
+    /* What sbatch passed over, such as a later "hetjob", must not come to the front and take effect. */
+    struct directive directive;
+    struct directive_words words = {0};
+    if (directive_next(&(struct directive_reader){.next = text_string(&text)}, &directive))
+        directive_split(editor->arena, &directive, editor->sbatch->release, &words,
+                        &(struct error){.arena = editor->arena});
+    return words.count ? text_string(&text) : NULL;
 }
 
 static const char *rewrite_script(struct editor *editor, const char *script, struct correction_list *list)
