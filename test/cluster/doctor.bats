@@ -5,7 +5,7 @@ load helpers
 
 setup_file() {
     cluster_start
-    write_policy '{}'
+    set_policy '{}'
     sacctmgr -i modify account visitors set QOS+=spot
     cp -a /etc/slurm /run/rocs-standin "$BATS_FILE_TMPDIR"
     PLUGINS=$(scontrol show config | sed -n 's/^PluginDir *= //p')
@@ -73,9 +73,9 @@ END
 
 @test "users who may not use spot are named, and the demo cluster is clean once they may" {
     sacctmgr -i modify account visitors set QOS=normal
-    write_policy '{"overrides": [{"when": {"accounts": ["visitors"]}, "qos": {"spot": null}}]}'
+    set_policy '{"overrides": [{"when": {"accounts": ["visitors"]}, "qos": {"spot": null}}]}'
     is_clean
-    write_policy '{}'
+    set_policy '{}'
     cures spot-access 'in account visitors, guest may not use QoS spot'
     assert_line --regexp '^note +\[cgroup-devices\] cgroups do not constrain devices'
     run -0 as guest sbatch --test-only --qos=spot -t 5-0 --wrap=true

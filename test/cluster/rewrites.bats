@@ -11,7 +11,7 @@ setup_file() {
 # Requests whose type is added, and requests whose type is changed. Each ends as V100s.
 requests=(
     '--gres=gpu:1' '--gpus=1' '--gpus-per-node=1' '--gpus-per-task=1 -n1' '--gpus-per-socket=1 --sockets-per-node=1'
-    '--gres=gpu:2 --gpus=2' '--gres=gpu:2 --gpus-per-task=1 -n2' '--gpus=2 --gpus-per-task=1 -N1'
+    '--gres=gpu:2 --gpus=2' '--gres=gpu:2 --gpus-per-task=1 -n2' '--gpus=2 --gpus-per-task=1 -n2 -N1'
     '--gpus-per-node=2 --gpus-per-task=1 -n2' '--ntasks-per-gpu=2 -n2' '--ntasks-per-gpu=1 -N2'
     '--gpus-per-node=1 -N2 --cpus-per-gpu=2 --mem-per-gpu=1G' '--gres=gpu:1 --gpu-bind=closest'
     '--gres=gpu:V100:1' '--gpus=V100:1' '--gpus-per-node=p100:1' '--gpus-per-task=p100:1 -n1' '--gres=gpu:p100:1'
